@@ -1,0 +1,65 @@
+"""Learning agents for repeated games, one file an algorithm."""
+
+from arena_agents.ada_hedge import AdaHedge
+from arena_agents.anytime_hedge import AnytimeHedge
+from arena_agents.best_response import BestResponse
+from arena_agents.blum_mansour import BlumMansour
+from arena_agents.core.agent import Agent, Feedback, Setting
+from arena_agents.core.errors import InputError
+from arena_agents.core.learner import Learner
+from arena_agents.core.registry import REGISTRY, load_plugin, make_agent, register
+from arena_agents.exp3 import EXP3
+from arena_agents.exp3_ix import EXP3IX
+from arena_agents.fixed import Fixed
+from arena_agents.fixed_share import FixedShare
+from arena_agents.follow_the_leader import FollowTheLeader
+from arena_agents.gradient_descent import GradientDescent
+from arena_agents.hedge import Hedge
+from arena_agents.minmax import MinMax
+from arena_agents.mwu import MWU
+from arena_agents.optimistic_hedge import OptimisticHedge
+from arena_agents.perturbed_leader import PerturbedLeader
+from arena_agents.predictive_regret_matching import PredictiveRegretMatchingPlus
+from arena_agents.randomized_weighted_majority import RandomizedWeightedMajority
+from arena_agents.regret_matching import RegretMatching
+from arena_agents.regret_matching_plus import RegretMatchingPlus
+from arena_agents.tsallis_inf import TsallisINF
+from arena_agents.weighted_majority import WeightedMajority
+
+__all__ = [
+    "EXP3",
+    "EXP3IX",
+    "MWU",
+    "REGISTRY",
+    "AdaHedge",
+    "Agent",
+    "AnytimeHedge",
+    "BestResponse",
+    "BlumMansour",
+    "Feedback",
+    "Fixed",
+    "FixedShare",
+    "FollowTheLeader",
+    "GradientDescent",
+    "Hedge",
+    "InputError",
+    "Learner",
+    "MinMax",
+    "OptimisticHedge",
+    "PerturbedLeader",
+    "PredictiveRegretMatchingPlus",
+    "RandomizedWeightedMajority",
+    "RegretMatching",
+    "RegretMatchingPlus",
+    "Setting",
+    "TsallisINF",
+    "WeightedMajority",
+    "load_plugin",
+    "make_agent",
+    "register",
+]
+
+# Exporting an agent is what registers it.
+for _item in map(globals().get, __all__):
+    if isinstance(_item, type) and issubclass(_item, Agent) and _item.kernel:
+        register(_item)

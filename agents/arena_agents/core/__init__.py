@@ -1,0 +1,1 @@
+"""What every agent is built from: the seat, kernels, numerics and names."""

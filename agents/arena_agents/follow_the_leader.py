@@ -1,0 +1,41 @@
+"""Follow the leader, which in self-play is fictitious play."""
+
+from arena_agents.core.agent import Agent, Setting
+from arena_agents.core.native import Struct, kernel
+from arena_agents.core.numerics import add, assign, dot, total
+from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, play_cheapest
+
+
+class Changes(Struct):
+    count: int
+
+
+@kernel
+def follow_the_leader(call: int, seat: Seat, own: Changes) -> None:
+    scores, previous, strategy = seat.state, seat.spare, seat.strategy
+    if call == BOUND:
+        seat.bound = own.count
+        return
+    if call == LEARN:
+        add(scores, -1.0, seat.signal)
+    elif call == ADMIT:
+        enter(scores, seat.newcomer, 0.0)
+    assign(previous, 1.0, strategy)
+    assign(strategy, -1.0, scores)
+    play_cheapest(seat)
+    own.count = 0 if call == START else own.count + (dot(previous, strategy) < total(strategy))
+
+
+class FollowTheLeader(Agent):
+    """Plays the action that has been best so far. In self-play this is fictitious play.
+
+    Rule: argmin L, the first of equals.
+    Default: no parameter.
+    Bound: the number of changes of leader, which can grow linearly.
+    """
+
+    kernel = follow_the_leader
+    space = "any"
+
+    def prepare(self, setting: Setting) -> Struct:
+        return Changes()

@@ -1,0 +1,60 @@
+"""Hedge: exponential weights with a fixed rate."""
+
+import math
+from dataclasses import dataclass
+
+from arena_agents.core.agent import Agent, Setting
+from arena_agents.core.errors import number
+from arena_agents.core.native import Struct, kernel
+from arena_agents.core.numerics import (
+    add,
+    softmax,
+)
+from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter
+
+
+class Rate(Struct):
+    eta: float
+
+
+@kernel
+def hedge(call: int, seat: Seat, own: Rate) -> None:
+    log_weights = seat.state
+    if call == BOUND:
+        seat.bound = math.log(seat.n) / own.eta + own.eta * seat.round / 8
+        return
+    if call == LEARN:
+        add(log_weights, -own.eta, seat.signal)
+    elif call == ADMIT:
+        enter(log_weights, seat.newcomer, math.log(seat.n))
+    softmax(seat.strategy, 1.0, log_weights)
+
+
+def log_count(setting: Setting) -> float:
+    """ln n for tuning a step. With one action any step will do, but 0 would leave the bound undefined."""
+    return math.log(max(setting.actions, 2))
+
+
+@dataclass(frozen=True)
+class Tunable(Agent):
+    """An agent with a learning rate, which has a default."""
+
+    eta: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.eta is not None:
+            number("eta", self.eta, strict=True)
+
+
+class Hedge(Tunable):
+    """Exponential weights.
+
+    Rule: p = softmax(-eta L), where L holds each action's total loss.
+    Default: eta = sqrt(8 ln n / T).
+    Bound: ln n / eta + eta t / 8.
+    """
+
+    kernel = hedge
+
+    def prepare(self, setting: Setting) -> Struct:
+        return Rate(eta=self.eta or math.sqrt(8 * log_count(setting) / setting.horizon))

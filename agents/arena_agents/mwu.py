@@ -1,0 +1,72 @@
+"""Multiplicative weights with the linear update."""
+
+import math
+from dataclasses import dataclass
+
+from arena_agents.core.agent import Agent, Setting
+from arena_agents.core.errors import number
+from arena_agents.core.native import Struct, helper, kernel
+from arena_agents.core.numerics import (
+    log,
+    softmax,
+)
+from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter
+from arena_agents.hedge import log_count
+
+
+class Step(Struct):
+    epsilon: float
+
+
+@helper
+def multiply_weights(call: int, seat: Seat, epsilon: float) -> None:
+    """Weights are kept as logarithms, so one that has fallen out of a float's range can still come back."""
+    log_weights, loss = seat.state, seat.signal
+    if call == LEARN:
+        for i in range(seat.n):
+            log_weights[i] += log(1 - epsilon * loss[i])
+    elif call == ADMIT:
+        enter(log_weights, seat.newcomer, math.log(seat.n))
+    softmax(seat.strategy, 1.0, log_weights)
+
+
+@helper
+def loss_bound(seat: Seat, epsilon: float) -> float:
+    """The bound on the learner's total loss that holds for every epsilon below 1."""
+    return (math.log(seat.n) - seat.least_loss * math.log1p(-epsilon)) / epsilon
+
+
+@kernel
+def mwu(call: int, seat: Seat, own: Step) -> None:
+    if call != BOUND:
+        multiply_weights(call, seat, own.epsilon)
+    elif own.epsilon <= 0.5:
+        seat.bound = own.epsilon * seat.least_loss + math.log(seat.n) / own.epsilon
+    else:
+        seat.bound = loss_bound(seat, own.epsilon) - seat.least_loss
+
+
+@dataclass(frozen=True)
+class Multiplicative(Agent):
+    """An agent that multiplies weights by 1 - epsilon * loss."""
+
+    epsilon: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.epsilon is not None:
+            number("epsilon", self.epsilon, 0, 1, strict=True)
+
+
+class MWU(Multiplicative):
+    """Multiplicative weights with the linear update.
+
+    Rule: w <- w (1 - epsilon l), and p is proportional to w.
+    Default: epsilon = min(1/2, sqrt(ln n / T)).
+    Bound: epsilon OPT + ln n / epsilon; above epsilon = 1/2, that of randomized weighted majority.
+    """
+
+    name = "mwu"
+    kernel = mwu
+
+    def prepare(self, setting: Setting) -> Struct:
+        return Step(epsilon=self.epsilon or min(0.5, math.sqrt(log_count(setting) / setting.horizon)))
