@@ -18,11 +18,15 @@ from arena_agents.hedge import Hedge
 from arena_agents.minmax import MinMax
 from arena_agents.mwu import MWU
 from arena_agents.optimistic_hedge import OptimisticHedge
+from arena_agents.path_hedge import PathHedge
+from arena_agents.pattern_hedge import PatternHedge
 from arena_agents.perturbed_leader import PerturbedLeader
+from arena_agents.policy import Policy
 from arena_agents.predictive_regret_matching import PredictiveRegretMatchingPlus
 from arena_agents.randomized_weighted_majority import RandomizedWeightedMajority
 from arena_agents.regret_matching import RegretMatching
 from arena_agents.regret_matching_plus import RegretMatchingPlus
+from arena_agents.roshambo import RoShamBo
 from arena_agents.tsallis_inf import TsallisINF
 from arena_agents.weighted_majority import WeightedMajority
 
@@ -46,11 +50,15 @@ __all__ = [
     "Learner",
     "MinMax",
     "OptimisticHedge",
+    "PathHedge",
+    "PatternHedge",
     "PerturbedLeader",
+    "Policy",
     "PredictiveRegretMatchingPlus",
     "RandomizedWeightedMajority",
     "RegretMatching",
     "RegretMatchingPlus",
+    "RoShamBo",
     "Setting",
     "TsallisINF",
     "WeightedMajority",
@@ -61,5 +69,5 @@ __all__ = [
 
 # Exporting an agent is what registers it.
 for _item in map(globals().get, __all__):
-    if isinstance(_item, type) and issubclass(_item, Agent) and _item.kernel:
+    if isinstance(_item, type) and issubclass(_item, Agent) and _item not in (Agent, Policy):
         register(_item)

@@ -48,5 +48,5 @@ def open_audits(sizes: Ints, swap: bool, switches: int | None) -> Audit:
         cells = rows * sizes.astype(float)
         within_limit("cells for swap or tracking regret", cells.sum(), 10**8)
         starts = (np.cumsum(cells) - cells).astype(np.int64)
-        audits.point(name, np.zeros(int(cells.sum())), None, starts, (rows, sizes))
+        audits.bind(name, np.zeros(int(cells.sum())), None, starts, (rows, sizes))
     return audits

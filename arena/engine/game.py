@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from arena_agents.core.agent import Agent, Setting
@@ -37,6 +37,7 @@ class Game(ABC):
     feedbacks: tuple[str, ...] = ("full", "bandit")
     default_rounds = 10_000
     max_rounds: int | None = None
+    unlisted: tuple[int, ...] = ()  # the seats whose actions are always a graph's paths
     splits = False  # seats play their strategies as they are, whatever the mode
 
     @abstractmethod
@@ -62,8 +63,8 @@ class Game(ABC):
         labels = match.layout.settings[seat].labels
         return [labels[action] for action in actions]
 
-    def outcome(self, match: Match) -> dict[str, DataFrame]:
-        """Tables of the match's final state, beyond the log."""
+    def outcome(self, match: Match) -> dict[str, Callable[[], DataFrame]]:
+        """Makers of tables of the match's final state, beyond the log."""
         return {}
 
     def __repr__(self) -> str:

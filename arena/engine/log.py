@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from arena.engine.board import MEASURE, Board
-from arena_agents.core.native import Floats, helper, invoke, kernel
+from arena_agents.core.native import Floats, helper, invoke, kernel, signed
 from arena_agents.core.numerics import add, fill
 from arena_agents.core.seat import BOUND
 
@@ -72,7 +72,7 @@ def write_strategies(board: Board, out: Floats) -> None:
             add(out[columns + at : columns + at + seat.n], seat.column_share / board.weight, seat.average)
             if board.grows:
                 for i in range(seat.n):
-                    out[2 * columns + at + i] = 1 + (i if seat.space else int(seat.names[i]))
+                    out[2 * columns + at + i] = 1 + (i if seat.space else signed(seat.names[i]))
 
 
 class Rows(NamedTuple):

@@ -79,7 +79,8 @@ def decide(board: Board, counter: int) -> bool:
         strategy = seat.strategy
         if seat.given:
             one_hot(strategy, seat.action)
-            continue
+            if not board.noise:
+                continue
         mass = 0.0
         for i in range(len(strategy)):
             mass += strategy[i] if strategy[i] >= 0 else math.nan

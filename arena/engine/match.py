@@ -19,7 +19,7 @@ from arena.engine.terms import AVERAGING, Terms
 from arena_agents.core.agent import FEEDBACK, Agent
 from arena_agents.core.errors import InputError, within_limit
 from arena_agents.core.host import Host, seat_agent
-from arena_agents.core.native import Floats, Ints, Singles
+from arena_agents.core.native import Floats, Ints
 
 VECTORS = ("strategy", "loss", "signal", "total", "average", "state", "spare", "played")
 NOTHING_DUE = np.zeros(1, np.int64)
@@ -41,7 +41,7 @@ class Match:
         self.seats = Place(count, capacity=sizes, n=sizes, span=1.0, clip=1.0, bounded=True)
         starts = np.array(self.starts[:-1])
         for name, vector in zip(VECTORS, np.zeros((len(VECTORS), self.starts[-1])), strict=True):
-            self.seats.point(name, vector, None, starts)
+            self.seats.bind(name, vector, None, starts)
         self.board = Board(
             seats=self.seats,
             count=count,
@@ -60,7 +60,7 @@ class Match:
                 raise InputError("swap and tracking regret need a fixed list of actions; give the game routes=")
             self.board.auditor = audit
             audits = open_audits(np.array(sizes), terms.swap, terms.switches)
-            self.seats.point("audit", audits, None, np.arange(count))
+            self.seats.bind("audit", audits, None, np.arange(count))
 
     def _seat_agents(self, equilibrium: Callable[[int], Floats] | None) -> None:
         alike: dict[tuple[int, int, str], list[int]] = {}
@@ -74,41 +74,46 @@ class Match:
             setting = dataclasses.replace(setting, feedback=feedback, mode=terms.mode, equilibrium=solved)
             self.hosts += seat_agent(agent, setting, seats, rows, self.starts)
             at = rows[0] if len(rows) == 1 else np.array(rows)
-            seats.column("feedback")[at] = FEEDBACK.index(feedback)
-            seats.column("draws")[at] = terms.mode == "sampled" or feedback != "full" or agent.draws
+            seats.every("feedback")[at] = FEEDBACK.index(feedback)
+            seats.every("draws")[at] = terms.mode == "sampled" or feedback != "full" or agent.draws
             if setting.graph:
-                seats.column("gives_lengths")[at] = agent.kernel is None or agent.rounds_observed() > 0
-                seats.column("clip")[at] = math.inf
+                seats.every("gives_lengths")[at] = agent.kernel is None or agent.rounds_observed() > 0
+                seats.every("clip")[at] = math.inf
             if terms.noise and agent.draws:
-                seats.column("bounded")[at] = False
+                seats.every("bounded")[at] = False
             if agent.preview() and agent.preview() == self.game.preview:
                 lookers += rows
             observers = observers or agent.rounds_observed() > 0
         if len(lookers) == 1 and not terms.alternate:
-            self.board.previews = seats.column("previews")[lookers[0]] = True
+            self.board.previews = seats.every("previews")[lookers[0]] = True
         if observers:
             self._open_observations()
 
     def _open_observations(self) -> None:
         windows = np.array([agent.rounds_observed() for agent in self.agents])
         contexts = np.array(self.layout.context) * (windows > 0)
-        sizes = windows * frame_size(self.seats.column("n"), contexts)  # type: ignore[arg-type]
+        sizes = windows * frame_size(self.seats.every("n"), contexts)  # type: ignore[arg-type]
         within_limit("observed numbers", sizes.sum(dtype=float), 10**8, "use a shorter window or fewer seats")
-        self.seats.point("context", np.zeros(contexts.sum()), None, np.cumsum(contexts) - contexts, [contexts])
+        self.seats.bind("context", np.zeros(contexts.sum()), None, np.cumsum(contexts) - contexts, [contexts])
         self.board.observer = observe
         self.observed = [slice(*ends) for ends in itertools.pairwise([0, *np.cumsum(sizes).tolist()])]
-        self.observe_into(np.zeros(sizes.sum(), np.float32))
-
-    def observe_into(self, array: Singles, offset: int = 0) -> None:
-        """Have the seats' observations written, one after another, into this array from the offset on."""
-        ends = np.array([(part.start, part.stop) for part in self.observed]) + offset
-        self.seats.point("observation", array, None, ends[:, 0], [ends[:, 1] - ends[:, 0]])
+        array = np.zeros(sizes.sum(), np.float32)
+        self.seats.bind("observation", array, None, np.cumsum(sizes) - sizes, [sizes])
         for host in self.hosts:
-            host.observed = array, slice(*ends[host.row])
+            host.observed = array, self.observed[host.row]
+
+    def action_numbers(self, seat: int) -> Ints:
+        """By which `Game.labels` knows a seat's present actions."""
+        count = self.seats.every("n")[seat]
+        if not self.layout.grows or self.layout.settings[seat].graph:
+            return np.arange(count)
+        names, _, offsets = self.seats.targets["names", 0]
+        numbers: Ints = names[offsets[seat] // names.itemsize :][:count].astype(np.int64)
+        return numbers
 
     def vector(self, name: str, seat: int) -> Floats:
         """A view of one seat's strategy, loss, or other entry of `VECTORS`."""
-        view: Floats = getattr(self.seats, name)[self.starts[seat] :][: self.seats.column("n")[seat]]
+        view: Floats = getattr(self.seats, name)[self.starts[seat] :][: self.seats.every("n")[seat]]
         return view
 
     def restart(self, seed: int, episode: int = 0) -> None:

@@ -71,7 +71,7 @@ class Agent:
     name: ClassVar[str] = ""  # in text forms; by default the class's name, hyphenated
     kernel: ClassVar[Kernel | None] = None
     feedback: ClassVar[str] = "full"  # the least that it needs
-    space: ClassVar[str] = "listed"  # "listed" actions, the "links" of a graph, or "any"
+    space: str = "listed"  # "listed" actions, the "links" of a graph, or "any"
     opaque: ClassVar[bool] = False  # it has no strategy apart from its draw
     draws: ClassVar[bool] = False  # it learns from a drawn action, so one is drawn for it in mixed mode too
     bound_is_expected: ClassVar[bool] = False  # its bound is on the mean over runs, not on each run

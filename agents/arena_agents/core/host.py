@@ -89,14 +89,14 @@ def seat_agent(agent: Agent, setting: Setting, seats: Seat, rows: Any, starts: A
     if agent.kernel is None:
         hosts = [Host(agent, setting, seats, int(row), int(starts[row])) for row in rows]
         for host in hosts:
-            seats.point("kernel", host, host.row)
+            seats.bind("kernel", host, host.row)
         return hosts
     try:
         own: Struct = agent.prepare(setting)
     except InputError as error:
         raise InputError(f"{agent}: {error}") from None
     rows, copies = (rows[0], 0) if len(rows) == 1 else (rows, np.arange(len(rows)))
-    seats.point("kernel", agent.kernel, rows)
-    seats.point("own", own.repeat(np.size(rows)), rows, copies)
-    seats.column("opaque")[rows] = agent.opaque
+    seats.bind("kernel", agent.kernel, rows)
+    seats.bind("own", own.repeat(np.size(rows)), rows, copies)
+    seats.every("opaque")[rows] = agent.opaque
     return []

@@ -46,6 +46,12 @@ def helper(function: Function) -> Function:
     return cast(Function, extending.register_jitable(forceinline=True, **OPTIONS)(function))
 
 
+@helper
+def signed(index: Any) -> int:
+    """An entry of `Indices` as an ordinary integer. Numba's `int` leaves it unsigned, and mixing the two gives floats."""
+    return int(np.int64(index))
+
+
 class Kernel:
     """A function of annotated ints, floats and structs, compiled on first use and cached on disk."""
 
@@ -123,7 +129,7 @@ class StructType(types.Type):  # type: ignore[misc]
 class Struct:
     """Subclass it and annotate the fields; they start at zero.
 
-    A struct may have many rows. Compiled code reaches row i as `struct[i]`, Python through `column` and `point`.
+    A struct may have many rows. Compiled code reaches row i as `struct[i]`, Python through `every` and `bind`.
     """
 
     native: ClassVar[StructType] = StructType("Struct", {}, 1)
@@ -135,6 +141,8 @@ class Struct:
         fields, word = {}, 0
         for name, hint in get_type_hints(cls, include_extras=True).items():
             if name not in Struct.__annotations__:
+                if hasattr(cls, name):
+                    raise TypeError(f"{cls.__name__}.{name}: a field takes no default, and no name that Struct uses")
                 array = getattr(hint, "__metadata__", [None])[0]
                 native = types.Array(getattr(types, array.dtype), array.ndim, "C") if array else _native_type(hint)
                 fields[name] = Field(word, native, array, hint not in (int, float, bool))
@@ -162,24 +170,27 @@ class Struct:
     def __getattr__(self, name: str) -> Any:
         if name not in self.native.fields:
             raise AttributeError(name)
-        return self.targets[name, 0][0] if self.native.fields[name].pointer else self.column(name).item(0)
+        if not self.native.fields[name].pointer:
+            return self.every(name).item(0)
+        bound = self.targets.get((name, 0)) or next(entry for key, entry in self.targets.items() if key[0] == name)
+        return bound[0]
 
     def __setattr__(self, name: str, value: Any) -> None:
         field = self.native.fields[name]
         if field.array:
-            self.point(name, np.ascontiguousarray(value, field.array.dtype))
+            self.bind(name, np.ascontiguousarray(value, field.array.dtype))
         elif field.pointer:
-            self.point(name, value)
+            self.bind(name, value)
         else:
-            self.column(name)[:] = value
+            self.every(name)[:] = value
 
-    def column(self, name: str) -> NDArray[Any]:
+    def every(self, name: str) -> NDArray[Any]:
         """A number field of every row, as a writable view."""
         field = self.native.fields[name]
         words = self.words[:, field.word]
         return words.view(np.float64) if field.native is types.float64 else words
 
-    def point(self, name: str, target: Any, rows: Any = None, starts: Any = 0, shape: Any = None) -> None:
+    def bind(self, name: str, target: Any, rows: Any = None, starts: Any = 0, shape: Any = None) -> None:
         """Point a field of some rows at a kernel, or at a struct or array from the given rows or elements on."""
         field = self.native.fields[name]
         key, rows = ((name, 0), slice(None)) if rows is None else ((name, len(self.targets) + 1), rows)
@@ -198,9 +209,9 @@ class Struct:
         copies.words[:] = self.words
         for (name, _), (target, _, _) in self.targets.items():
             if isinstance(target, np.ndarray):
-                copies.point(name, np.tile(target.ravel(), rows), None, np.arange(rows) * target.size, target.shape)
+                copies.bind(name, np.tile(target.ravel(), rows), None, np.arange(rows) * target.size, target.shape)
             else:
-                copies.point(name, target)
+                copies.bind(name, target)
         return copies
 
 

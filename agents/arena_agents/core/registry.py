@@ -5,7 +5,7 @@ import importlib.metadata
 import importlib.util
 import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -15,8 +15,9 @@ import cloudpickle
 from arena_agents.core.agent import Agent
 from arena_agents.core.errors import InputError, unknown
 from arena_agents.core.text import build, canonical, parse
+from arena_agents.policy import Policy
 
-AgentLike = Agent | str | Mapping[str, Any]
+AgentLike = Agent | str | Mapping[str, Any] | Callable[[Any], Any]
 AgentClass = TypeVar("AgentClass", bound=type[Agent])
 REGISTRY: dict[str, type[Agent]] = {}
 
@@ -35,8 +36,13 @@ def installed() -> dict[str, importlib.metadata.EntryPoint]:
     return {canonical(point.name): point for point in importlib.metadata.entry_points(group="arena.agents")}
 
 
+def everyone() -> dict[str, type[Agent]]:
+    """Every agent that has a name, the installed ones loaded."""
+    return dict(sorted(({name: point.load() for name, point in installed().items()} | REGISTRY).items()))
+
+
 def make_agent(agent: AgentLike) -> Agent:
-    """An agent from itself, its text form, or a mapping with its name under "agent" beside its parameters."""
+    """An agent from itself, its text form, a policy, or a mapping of its parameters with its name under "agent"."""
     if isinstance(agent, Agent):
         return agent
     if isinstance(agent, str):
@@ -44,8 +50,10 @@ def make_agent(agent: AgentLike) -> Agent:
     elif isinstance(agent, Mapping) and isinstance(agent.get("agent"), str):
         name, arguments = parse(agent["agent"])
         arguments |= {key: value for key, value in agent.items() if key != "agent"}
+    elif callable(agent) and not isinstance(agent, type):
+        return Policy(agent)
     else:
-        fix = "add () to make one" if isinstance(agent, type) else "give an Agent or a name; wrap a function in Policy"
+        fix = "add () to make one" if isinstance(agent, type) else "give an Agent, a name or a policy function"
         raise InputError(f"{agent!r} is not an agent: {fix}")
     if name not in REGISTRY and name in installed():
         REGISTRY[name] = installed()[name].load()

@@ -87,5 +87,3 @@ def distinct(names: list[str]) -> list[str]:
             seen[name] += 1
         result.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
     return result
-
-

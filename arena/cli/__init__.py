@@ -1,0 +1,42 @@
+"""The `arena` command. Its modules import the library only inside a command, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from arena.cli import playing, saved, solving
+
+app = typer.Typer(
+    help="Learning agents play repeated games.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _command in (
+    playing.play,
+    playing.run,
+    playing.tournament,
+    playing.experts,
+    solving.solve,
+    solving.flow,
+    solving.lp,
+):
+    app.command()(_command)
+app.command()(saved.report)
+app.command()(saved.replay)
+app.command("list")(saved.catalogue)
+
+
+def main() -> None:
+    """Exits with 2 on bad input, 1 on a fault of the machine, a failed match or a replay that differs, 130 on Ctrl-C."""
+    try:
+        app(prog_name="arena")
+    except (ValueError, OSError) as error:
+        from arena.reports.words import printable
+        from arena_agents.core.errors import InputError
+
+        if not isinstance(error, InputError | OSError):
+            raise
+        print(f"arena: {printable(error)}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,82 @@
+"""What commands print: a progress bar on standard error, and a summary on standard output."""
+
+import contextlib
+import json
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import typer
+
+QUIET_SECONDS = 0.5  # shorter work shows no bar
+
+
+@contextlib.contextmanager
+def working(plugins: list[Path] | None = None) -> Iterator[Callable[[float], None]]:
+    """Load the plugins, and give a progress callback. What users' code prints goes to standard error."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from arena_agents import load_plugin
+
+    console, start = Console(stderr=True), time.monotonic()
+    bar = Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
+    task = bar.add_task("working", total=1.0)
+
+    def show(done: float) -> None:
+        if time.monotonic() - start > QUIET_SECONDS:
+            bar.start()
+            bar.update(task, completed=done)
+
+    with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "interrupted after")  # the summary says so
+        try:
+            for path in plugins or ():
+                load_plugin(path)
+            yield show
+        finally:
+            if bar.live.is_started:
+                bar.stop()
+
+
+def print_summary(summary: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(summary, allow_nan=False))
+        return
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    from arena.reports.words import facts, grids
+
+    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 250)
+    width = max((len(name) for name, _ in facts(summary)), default=0)
+    for name, value in facts(summary):
+        console.print(f"{name:<{width}}  {value}")
+    for grid in grids(summary):
+        table = Table(box=box.SIMPLE_HEAD, title=grid.title, title_justify="left", pad_edge=False, show_edge=False)
+        rows = [grid.header, *grid.rows]
+        if len(grid.header) > len(rows) + 2:  # a few long records fit a terminal better side by side
+            rows = [list(column) for column in zip(*rows, strict=True)]
+        for name in rows[0]:
+            table.add_column(name, overflow="fold")
+        for row in rows[1:]:
+            table.add_row(*row)
+        console.print()
+        console.print(table)
+
+
+def finish(result: Any, as_json: bool, judge: bool = True) -> None:
+    """Print a result, say where it was saved, and if it is to be judged, exit with the status that it calls for."""
+    from arena.reports.words import printable
+
+    print_summary(result.summary, as_json)
+    if folder := getattr(result, "folder", None):
+        print(f"\nReport: {printable(folder / 'report.html')}", file=sys.stderr if as_json else sys.stdout)
+    if judge and result.summary.get("partial"):
+        raise typer.Exit(130)
+    if judge and result.summary.get("failed_matches"):
+        raise typer.Exit(1)

@@ -1,0 +1,85 @@
+"""The commands that solve a game, a flow or a program."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import arena
+from arena.cli import options as o
+from arena.cli.output import finish, working
+
+
+def _answer(solver: Callable[[Any], Any], out: Path | None, as_json: bool) -> None:
+    from arena.results.folder import require_unused
+
+    with working() as progress:
+        if out:
+            require_unused(out)
+        result = solver(progress)
+        if out:
+            result.save(out)
+    finish(result, as_json)
+
+
+def solve(
+    game: Annotated[str, Argument(help="A matrix game or a network, by name or file.")],
+    gap: Annotated[float | None, Option(help="Stop at this relative gap. By default the answer is exact.")] = None,
+    loss: o.Loss = False,
+    trips: o.Trips = None,
+    source: o.Source = None,
+    target: o.Target = None,
+    toll_weight: o.TollWeight = None,
+    distance_weight: o.DistanceWeight = None,
+    system: Annotated[bool, Option("--system", help="Find a network's least total time instead.")] = False,
+    out: o.Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Find a matrix game's minmax equilibrium, or a network's Wardrop equilibrium."""
+
+    def solver(progress: Any) -> Any:
+        weights = {"toll_weight": toll_weight, "distance_weight": distance_weight}
+        loaded = arena.load_game(game, loss=loss, trips=trips, source=source, target=target, **weights)
+        if isinstance(loaded, arena.RouteChoice):
+            objective = "system" if system else "user"
+            return arena.wardrop(loaded, gap=1e-10 if gap is None else gap, objective=objective, progress=progress)
+        if out or system:
+            raise arena.InputError("--out and --system are for networks; to keep a game's solution, use --json")
+        return arena.solve(loaded, gap=gap)
+
+    _answer(solver, out, as_json)
+
+
+def flow(
+    network: Annotated[str, Argument(help="A DIMACS .max, edge-list .csv or .tntp file.")],
+    trips: o.Trips = None,
+    source: o.Source = None,
+    target: o.Target = None,
+    total: Annotated[bool, Option("--total", help="Maximise the pairs' total flow, whatever their demands.")] = False,
+    epsilon: o.Epsilon = 0.05,
+    max_steps: o.MaxSteps = None,
+    out: o.Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Bound the max flow; or with --trips, the greatest multiple of the demands that fits."""
+
+    def solver(progress: Any) -> Any:
+        loaded = arena.load_network(network, trips, source=source, target=target)
+        method = arena.total_flow if total else arena.concurrent_flow if trips else arena.max_flow
+        return method(loaded, epsilon=epsilon, max_steps=max_steps, progress=progress)
+
+    _answer(solver, out, as_json)
+
+
+def lp(
+    program: Annotated[Path, Argument(help="An .mps or .lp file.")],
+    bound: Annotated[float | None, Option(help="A size that no variable passes at the optimum.")] = None,
+    epsilon: o.Epsilon = 0.05,
+    max_steps: o.MaxSteps = None,
+    out: o.Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Bound a linear program's optimum."""
+    options = {"bound": bound, "epsilon": epsilon, "max_steps": max_steps}
+    _answer(lambda progress: arena.solve_program(program, **options, progress=progress), out, as_json)

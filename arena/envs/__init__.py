@@ -1,0 +1,1 @@
+"""PettingZoo and Gymnasium environments: thin adapters over the engine."""

@@ -1,0 +1,165 @@
+"""Copies of a match in which one seat is played from outside, stepped together by one kernel."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from arena.engine.board import Board
+from arena.engine.loop import WHOLE_ROUND, advance, restart
+from arena.engine.match import Match
+from arena.engine.terms import Terms
+from arena.envs.seating import (
+    checked_weights,
+    horizon,
+    make_agents,
+    mark_outside,
+    open_match,
+    outside_agents,
+    seat_number,
+    spaces_of,
+)
+from arena.formats.load import GameLike, load_game
+from arena_agents.core.draws import derive, resolve_seed, uniform
+from arena_agents.core.errors import InputError, whole, within_limit
+from arena_agents.core.native import Floats, Ints, Kernel, Matrix, Singles, Struct, invoke, kernel
+from arena_agents.core.numerics import assign
+from arena_agents.core.registry import AgentLike
+
+BEGIN, STEP = 0, 1
+BAD_ACTION, HALTED = 1, 2
+
+
+class Entry(Struct):
+    board: Board
+
+
+class Copies(Struct):
+    entries: Entry  # a row for each copy and each opponent in the pool
+    pool: int
+    current: Ints  # each copy's row
+    seeds: Ints
+    episodes: Ints
+    seat: int
+    choices: int  # 0 if actions are weights
+    actions: Ints
+    weights: Matrix
+    rewards: Floats
+    restart: Kernel
+    advance: Kernel
+
+
+@kernel
+def run_copies(call: int, copies: Copies) -> int:
+    outcome, choices, actions = 0, copies.choices, copies.actions
+    for copy in range(len(actions) if call == STEP and choices else 0):
+        if not 0 <= actions[copy] < choices:
+            return BAD_ACTION
+    for copy in range(len(actions)):
+        if call == BEGIN:
+            seed, episode = copies.seeds[copy], copies.episodes[copy]
+            copies.current[copy] = copy * copies.pool + int(uniform(derive(seed, episode), -2) * copies.pool)
+            invoke(copies.restart, episode, copies.entries[copies.current[copy]].board, seed)
+            copies.episodes[copy], copies.rewards[copy] = episode + 1, 0.0
+            continue
+        board = copies.entries[copies.current[copy]].board
+        seat = board.seats[copies.seat]
+        if choices:
+            seat.action = actions[copy]
+        else:
+            assign(seat.strategy, 1.0, copies.weights[copy])
+        invoke(copies.advance, WHOLE_ROUND, board, board.round + 1)
+        copies.rewards[copy] = 0.0 - seat.paid
+        outcome = HALTED if board.halted else outcome
+    return outcome
+
+
+class Fleet:
+    """What the single and the vector environment share. `opponent` is an agent, or a pool to draw from each episode."""
+
+    def __init__(
+        self,
+        count: int,
+        game: GameLike = "rps",
+        opponent: AgentLike | Sequence[AgentLike] = "hedge",
+        *,
+        seat: int | str = 0,
+        max_cycles: int | None = None,
+        mode: str = "sampled",
+        feedback: str = "full",
+        window: int = 1,
+        actions: str = "listed",
+        noise: float = 0.0,
+        **game_options: Any,
+    ) -> None:
+        self.game = game = load_game(game, **game_options)
+        self.seat, self.max_cycles, self.round = seat_number(game, seat), horizon(game, max_cycles), -1
+        pool, seats = make_agents(opponent), range(len(game.seats))
+        if not pool:
+            raise InputError("the pool of opponents is empty")
+        within_limit("copies times opponents", whole("num_envs", count) * len(pool), 100_000)
+        (outside,) = outside_agents(game, [self.seat], window, actions)
+        terms = Terms(self.max_cycles, mode, [feedback if at == self.seat else "full" for at in seats], noise)
+        casts = [[outside if at == self.seat else other for at in seats] for other in pool]
+        self._matches = [open_match(game, cast, terms) for _ in range(count) for cast in casts]
+        first = self._matches[0]
+        self.action_space, self.observation_space = spaces_of(first, self.seat)
+        (width,), size = self.observation_space.shape, first.layout.settings[self.seat].actions
+        self._observed, entries = np.zeros(count * width, np.float32), Entry(len(self._matches))
+        for row, match in enumerate(self._matches):
+            if match.layout.settings[self.seat].actions != size:
+                raise InputError("the pool's opponents leave the seat different actions; give the game routes=")
+            mark_outside(match, self.seat)
+            match.seats.bind("observation", self._observed, self.seat, row // len(pool) * width, [width])
+            entries.bind("board", match.board, row)
+        self._copies = copies = Copies(
+            entries=entries, pool=len(pool), seat=self.seat, restart=restart, advance=advance
+        )
+        copies.current, copies.seeds, copies.episodes, copies.actions = np.zeros((4, count), np.int64)
+        copies.choices = self._choices = size if first.seats.every("given")[self.seat] else 0
+        copies.weights, copies.rewards = np.zeros((0 if self._choices else count, size)), np.zeros(count)
+        self._actions, self.rewards = copies.actions, copies.rewards
+        self._normalise, self._hosted = not first.layout.settings[self.seat].graph, any(m.hosts for m in self._matches)
+
+    @property
+    def matches(self) -> list[Match]:
+        """Each copy's match in this episode."""
+        return [self._matches[row] for row in self._copies.current]
+
+    def observations(self) -> Singles:
+        """A fresh array of all the copies' observations, end to end."""
+        return self._observed.copy()
+
+    def begin(self, seeds: Sequence[int | None] | None = None) -> None:
+        """Start every copy's next episode, or the first of a given seed."""
+        if seeds is not None or self.round < 0:
+            for copy, seed in enumerate(seeds or [None] * len(self.rewards)):
+                if seed is not None or self.round < 0:
+                    self._copies.seeds[copy], self._copies.episodes[copy] = resolve_seed(seed), 0
+        self.round = 0
+        self._run(BEGIN)
+
+    def step(self, actions: Any) -> bool:
+        """Play a round in every copy, and say whether it was the episode's last."""
+        if not 0 <= self.round < self.max_cycles:
+            raise InputError("the episode is over, or has not begun; call reset()")
+        if self._choices:
+            given = np.asarray(actions)
+            if given.dtype.kind in "iu" and given.shape == self._actions.shape:
+                self._actions[:] = given
+            else:
+                self._actions[0] = -1
+        else:
+            weights = self._copies.weights
+            weights[:] = checked_weights("the agent", actions, weights.shape, self._normalise)
+        if self._run(STEP) == BAD_ACTION:
+            raise InputError(f"each of {len(self.rewards)} actions must be in {self.action_space}, not {actions!r:.80}")
+        self.round += 1
+        return self.round == self.max_cycles
+
+    def _run(self, call: int) -> int:
+        outcome: int = run_copies.call(call, self._copies)
+        if outcome == HALTED or self._hosted:
+            for match in self.matches:
+                match.play(match.board.round)  # makes room, or raises what went wrong
+        return outcome

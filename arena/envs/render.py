@@ -1,0 +1,41 @@
+"""Showing a match in progress, as text or as an image."""
+
+from typing import Any
+
+import numpy as np
+
+from arena.engine.match import Match
+from arena.reports.words import printable
+from arena_agents.core.errors import choice
+
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+MOST_SEATS, MOST_ACTIONS = 4, 12
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    return None if mode is None else choice("render mode", mode, RENDER_MODES)
+
+
+def render(match: Match, mode: str | None) -> Any:
+    """Each seat's last reward and its average play so far. "human" prints the text."""
+    if mode is None:
+        return None
+    title, seats = f"{match.game.name}, round {match.board.round}", {}
+    for seat, name in enumerate(match.game.seats[:MOST_SEATS]):
+        average = match.vector("average", seat) / (match.board.weight or 1)
+        shown = np.sort(np.argsort(-average, kind="stable")[:MOST_ACTIONS])
+        numbers = match.action_numbers(seat)[shown]
+        reward = 0.0 - match.seats.every("paid")[seat] if match.board.round else 0.0
+        seats[f"{name}, reward {reward:.4g}"] = dict(
+            zip(match.game.labels(match, seat, numbers), average[shown], strict=True)
+        )
+    if mode == "rgb_array":
+        from arena.reports.frames import draw_frame
+
+        return draw_frame(title, seats)
+    lines = [
+        f"{name}: " + ", ".join(f"{label} {share:.2f}" for label, share in shares.items())
+        for name, shares in seats.items()
+    ]
+    text = "\n".join(map(printable, [title, *lines]))
+    return text if mode == "ansi" else print(text)

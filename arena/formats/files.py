@@ -1,0 +1,61 @@
+"""Opening a user's file, and naming it in whatever goes wrong."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from arena_agents.core.errors import InputError, unknown, within_limit
+from arena_agents.core.text import parse
+
+Source = str | os.PathLike[str]
+MAX_BYTES = 1_500_000_000
+
+
+def split_options(source: Source) -> tuple[Path, dict[str, Any]]:
+    """A file's name may carry options as a catalogue name does: `game.csv:header=false`."""
+    found = re.fullmatch(r"(.+?\.\w+)(:\s*[\w-]+\s*=.*)", os.fspath(source))
+    return (Path(found[1]), parse(found[2])[1]) if found else (Path(source), {})
+
+
+def only_options(options: dict[str, Any], *known: str) -> None:
+    for key in options:
+        if key not in known:
+            raise unknown("option", key, known)
+
+
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Put the file's name before the message of any input error."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+@contextlib.contextmanager
+def opening() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError((error.strerror or str(error)).lower()) from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        with opening():
+            within_limit("bytes", path.stat().st_size, MAX_BYTES)
+            text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"byte {error.start + 1} is not UTF-8; save the file as UTF-8 text") from None
+    if "\0" in text:
+        raise InputError("it holds zero bytes, so it is not UTF-8 text; save it as that")
+    if not text or text.isspace():
+        raise InputError("the file is empty")
+    return text
+
+
+def line_of(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1

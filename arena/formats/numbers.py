@@ -1,0 +1,104 @@
+"""Numbers as people and spreadsheets write them."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from arena_agents.core.errors import InputError
+from arena_agents.core.native import Floats
+
+_TIDY = str.maketrans("\u2212\u2013\u00a0\u202f\u2009\u2019", "--   '")
+_CURRENCY = r"(?:[$€£¥] ?)?"
+_SHAPE = re.compile(rf"{_CURRENCY}([+-]?){_CURRENCY}([\d.,' ]*\d[.,]?)([eE][+-]?\d+)?(?: ?[$€£¥])?( ?%)?", re.ASCII)
+_DIGITS = {
+    mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}([{group}' ])\d{{3}}(?:\1\d{{3}})*)(?:[{mark}]\d*)?")
+    for mark, group in (".,", ",.")
+}
+NOT_FINITE = ("nan", "inf", "infinity")
+
+
+def spelt_number(cell: str, mark: str) -> float | None:
+    """The cell's value with this decimal mark, or None. Reads 1/3, 50%, (5), 1 000 and currency signs."""
+    cell = cell.translate(_TIDY).strip()
+    if cell.lower().lstrip("+-") in NOT_FINITE and not cell[1:].startswith(("+", "-")):
+        return float(cell)
+    if cell.count("/") == 1:
+        top, bottom = (spelt_number(part, mark) for part in cell.split("/"))
+        return None if top is None or not bottom else top / bottom
+    negative = cell.startswith("(") and cell.endswith(")")
+    found = _SHAPE.fullmatch(cell[1:-1] if negative else cell) if len(cell) < 400 else None
+    if not found or not _DIGITS[mark].fullmatch(found[2]) or (negative and found[1]):
+        return None
+    digits = re.sub(rf"[^\d{mark}]", "", found[2]).replace(mark, ".")
+    value = float(f"{found[1]}{digits}{found[3] or ''}")
+    return (-value if negative else value) / (100 if found[4] else 1)
+
+
+def is_number(cell: str) -> bool:
+    return spelt_number(cell, ".") is not None or spelt_number(cell, ",") is not None
+
+
+def read_numbers(
+    cells: Sequence[str],
+    place: Callable[[int], str],
+    *,
+    decimal: str | None = None,
+    dots_may_group: bool = False,
+    lenient: bool = False,
+) -> Floats:
+    """The cells' values, all with one decimal mark. `lenient` lets blanks (as NaN) and infinity through."""
+    values = None
+    joined = "".join(cells)
+    if decimal != "," and "_" not in joined and not (dots_may_group and "." in joined):
+        try:
+            values = np.array([cell or "nan" for cell in cells] if lenient else cells, np.float64)
+        except ValueError:
+            values = None
+    if values is None:
+        values = _read_spelt(cells, place, decimal, dots_may_group, lenient)
+    for at in np.flatnonzero(np.isnan(values) if lenient else ~np.isfinite(values)).tolist():
+        if cells[at]:
+            raise InputError(f"{place(at)}: {cells[at]!r} is not a finite number")
+    return values
+
+
+def _read_spelt(
+    cells: Sequence[str], place: Callable[[int], str], decimal: str | None, dots_may_group: bool, lenient: bool
+) -> Floats:
+    mark = decimal or _decimal_mark(cells, place, dots_may_group)
+    other = "." if mark == "," else ","
+
+    def value(cell: str) -> float:
+        if other not in cell and "_" not in cell:
+            try:
+                return float(cell.replace(mark, ".") or ("nan" if lenient else ""))
+            except ValueError:
+                pass
+        if (number := spelt_number(cell, mark)) is not None:
+            return number
+        fault = f"{cell!r} is not a number" if cell else "the cell is empty, and needs a number"
+        fault += f" with the decimal mark {mark!r}, which the file uses elsewhere" if is_number(cell) else ""
+        raise InputError(f"{place(cells.index(cell))}: {fault}")
+
+    return np.fromiter(map(value, cells), np.float64, len(cells))
+
+
+def _decimal_mark(cells: Sequence[str], place: Callable[[int], str], dots_may_group: bool) -> str:
+    """The mark of the first cell that can be read only one way."""
+    doubtful = None
+    for at, cell in enumerate(cells):
+        if "." in cell or "," in cell:
+            point, comma = spelt_number(cell, "."), spelt_number(cell, ",")
+            if (point is None) != (comma is None):
+                return "," if point is None else "."
+            if point is not None and doubtful is None and not math.isnan(point) and ("," in cell or dots_may_group):
+                doubtful = at
+    if doubtful is not None:
+        cell = cells[doubtful]
+        raise InputError(
+            f"{place(doubtful)}: {cell!r} could be {spelt_number(cell, '.'):g} or {spelt_number(cell, ','):g}; "
+            "add :decimal=point or :decimal=comma to the file's name"
+        )
+    return "."

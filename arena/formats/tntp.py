@@ -1,0 +1,128 @@
+"""The TNTP formats of the Transportation Networks collection: links, trips and node positions."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arena.formats.files import line_of
+from arena.formats.numbers import read_numbers, spelt_number
+from arena.networks.network import MAX_LINKS, MAX_NODES
+from arena_agents.core.errors import InputError, number, within_limit
+from arena_agents.core.native import Floats, Ints
+
+FIELDS = ("from", "to", "capacity", "length", "free_flow_time", "b", "power", "speed", "toll")
+TRIP = r"\s*+[^\s:;]++\s*+:\s*+[^\s:;]++\s*+;?+"
+
+
+def _metadata(text: str) -> tuple[dict[str, float], int]:
+    """The numeric tags, and the offset at which the body begins."""
+    end = re.search(r"(?i)<END OF METADATA>.*", text)
+    if not end:
+        raise InputError("there is no <END OF METADATA> line, so this is not a TNTP file")
+    tags = {}
+    wanted = r"(?im)^\s*<(NUMBER OF (?:NODES|LINKS)|FIRST THRU NODE|TOTAL OD FLOW|(?:TOLL|DISTANCE) FACTOR)>[ \t]*(\S+)"
+    for found in re.finditer(wanted, text[: end.start()]):
+        place = f"line {line_of(text, found.end())}"
+        tags[found[1].upper()] = read_numbers([found[2]], lambda _: place).item()  # noqa: B023
+    within_limit("nodes", tags.get("NUMBER OF NODES", 0), MAX_NODES)
+    within_limit("links", tags.get("NUMBER OF LINKS", 0), MAX_LINKS)
+    return tags, end.end()
+
+
+def node_ids(values: Floats, place: Callable[[int], str]) -> Ints:
+    if (bad := ~((np.abs(values) < 2**53) & (np.floor(values) == values))).any():
+        raise InputError(f"{place(int(np.argmax(bad)))}: a node must be a whole number, not {values[np.argmax(bad)]:g}")
+    return values.astype(np.int64)
+
+
+def read_links(text: str, toll_weight: float | None, distance_weight: float | None) -> tuple[pd.DataFrame, list[int]]:
+    """The links, with the weighted toll and length as their `toll`, and the nodes that carry no through traffic."""
+    tags, start = _metadata(text)
+    toll_weight = number("toll_weight", tags.get("TOLL FACTOR", 0) if toll_weight is None else toll_weight)
+    distance_weight = number(
+        "distance_weight", tags.get("DISTANCE FACTOR", 0) if distance_weight is None else distance_weight
+    )
+    lines, cells, heading, width = [], [], "toll", len(FIELDS) if toll_weight else 7
+    for line, row in enumerate(text[start:].split("\n"), line_of(text, start)):
+        row = row.strip()
+        heading = row.lower() if row.startswith("~") and "power" in row.lower() else heading
+        if row.startswith("~") or not (fields := row.partition(";")[0].split()):
+            continue
+        if (
+            len(fields) < 10
+            and (gap := re.search(r"\S *\t *\t *[^\s;]", row))
+            and re.search(r"\S *\t *[^\s;]", row) is not None
+        ):
+            raise InputError(
+                f"line {line}: field {len(row[: gap.start() + 1].split()) + 1} is empty; fill it or remove the link"
+            )
+        if len(fields) < width:
+            raise InputError(f"line {line} has {len(fields)} fields; a link needs {', '.join(FIELDS[:width])}")
+        lines.append(line)
+        cells += fields[:width]
+    if len(lines) != tags.get("NUMBER OF LINKS", len(lines)):
+        raise InputError(
+            f"<NUMBER OF LINKS> says {tags['NUMBER OF LINKS']:g}, and there are {len(lines)}; is the file cut short?"
+        )
+    if toll_weight and "toll" not in heading:
+        raise InputError("toll_weight was given, but the links' heading names no toll column")
+    values = read_numbers(cells, lambda at: f"line {lines[at // width]}, {FIELDS[at % width]}", lenient=True)
+    links = pd.DataFrame(values.reshape(-1, width), columns=FIELDS[:width])
+    for end in "from", "to":
+        links[end] = node_ids(links[end].to_numpy(), lambda at: f"line {lines[at]}")
+    length = links.pop("length")
+    links["toll"] = (toll_weight * links["toll"] if toll_weight else 0.0) + (
+        distance_weight * length if distance_weight else 0.0
+    )
+    nodes = np.unique(links[["from", "to"]])
+    return links, nodes[nodes < tags.get("FIRST THRU NODE", -np.inf)].tolist()
+
+
+def read_trips(text: str) -> pd.DataFrame:
+    tags, start = _metadata(text)
+    body = re.sub(r"~.*", "", text[start:]) if "~" in text[start:] else text[start:]
+
+    def fault(offset: int, what: str) -> InputError:
+        offset += len(body[offset:]) - len(body[offset:].lstrip())
+        line = line_of(text, start) + body.count("\n", 0, offset)
+        return InputError(f"line {line}: expected {what}, but found {body[offset : offset + 30].splitlines()[0]!r}")
+
+    heads = list(re.finditer(r"origin[ \t]*(\d{1,15})(?!\S)", body.translate(str.maketrans("ORIGN", "orign"))))
+    if body[: heads[0].start() if heads else None].strip():
+        raise fault(0, "'Origin' and a node")
+    origins, cells, ends = [], [], []
+    for head, stop in zip(heads, [*(head.start() for head in heads[1:]), len(body)], strict=False):
+        block = body[head.end() : stop]
+        good = re.match(f"(?:{TRIP})*+", block)
+        if good and block[good.end() :].strip():
+            raise fault(head.end() + good.end(), "'destination : amount;'")
+        cells += block.replace(":", " ").replace(";", " ").split()
+        origins.append(int(head[1]))
+        ends.append(len(cells) // 2)
+
+    def place(at: int) -> str:
+        return f"origin {origins[np.searchsorted(ends, at // 2, 'right')]}, destination {cells[at - at % 2]}"
+
+    values = read_numbers(cells, place)
+    demand, declared = values[1::2], tags.get("TOTAL OD FLOW")
+    if declared is not None and abs(demand.sum() - declared) > 1e-4 * abs(declared) + 1e-9:
+        raise InputError(
+            f"<TOTAL OD FLOW> says {declared:g}, and the trips add up to {demand.sum():g}; restore the missing trips, or correct that line"
+        )
+    origin = np.repeat(np.array(origins, np.int64), np.diff(np.array([0, *ends])))
+    return pd.DataFrame(
+        {"origin": origin, "destination": node_ids(values[::2], lambda at: place(2 * at)), "demand": demand}
+    )
+
+
+def read_positions(text: str) -> dict[Any, list[float]]:
+    """They serve only for drawing, so a line that is not a node and two finite numbers is passed over."""
+    rows = ([spelt_number(cell, ".") for cell in line.replace(";", " ").split()[:3]] for line in text.split("\n"))
+    return {
+        row[0]: row[1:]
+        for row in np.array([row for row in rows if len(row) == 3], float).tolist()
+        if np.isfinite(row).all()
+    }

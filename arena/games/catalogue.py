@@ -1,0 +1,112 @@
+"""Games by name. A maker's docstring and parameters are what `arena list` shows."""
+
+import inspect
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from arena.engine.game import Game
+from arena.games.arrays import MAX_CELLS
+from arena.games.experts import ExpertAdvice
+from arena.games.flow import FlowGame
+from arena.games.matrix import MatrixGame
+from arena.games.routes import RouteChoice
+from arena.networks.generated import NETWORKS, grid
+from arena.networks.network import Network
+from arena_agents.core.errors import InputError, whole, within_limit
+from arena_agents.core.text import build, spell
+
+
+def rps(size: int = 3) -> MatrixGame:
+    """Rock-paper-scissors of any odd size: each action beats half of the others."""
+    size = whole("size", size)
+    if size % 2 == 0:
+        raise InputError(f"rps needs an odd size, so that every action is as good as the others, not {size}")
+    within_limit("cells", size**2, MAX_CELLS)
+    ahead = np.subtract.outer(np.arange(size), np.arange(size)) % size
+    labels = ["rock", "paper", "scissors", "spock", "lizard"][:size] if size <= 5 else None
+    return MatrixGame(payoff=np.where(ahead == 0, 0, np.where(ahead % 2, 1, -1)), rows=labels, columns=labels)
+
+
+def matching_pennies() -> MatrixGame:
+    """The row player wins if the two coins match."""
+    return MatrixGame(payoff=[[1, -1], [-1, 1]], rows=["heads", "tails"], columns=["heads", "tails"])
+
+
+def lopsided() -> MatrixGame:
+    """A 2x3 game of value 20/7, whose equilibrium is far from uniform."""
+    return MatrixGame(payoff=[[30, -10, 20], [-10, 20, -20]], rows="12", columns="ABC")
+
+
+def blotto(soldiers: int = 5, fields: int = 3, opponent: int | None = None) -> MatrixGame:
+    """Colonel Blotto: the payoff is fields won minus fields lost. `opponent` is the other side's soldiers."""
+    fields = whole("fields", fields, 1, 1000)
+    armies = [whole("soldiers", army, 0, 10**6) for army in (soldiers, soldiers if opponent is None else opponent)]
+    counts = [math.comb(army + fields - 1, fields - 1) for army in armies]
+    within_limit("cells", min(counts[0] * counts[1], 10**19), MAX_CELLS, "use fewer soldiers or fields")
+    within_limit("cells times fields", min(counts[0] * counts[1] * fields, 10**19), 20 * MAX_CELLS)
+    within_limit("plans times fields", max(counts) * fields, MAX_CELLS)
+    rows, columns = (_deployments(army, fields) for army in armies)
+    payoff = np.zeros(counts, np.int32)
+    for field in range(fields):
+        payoff += np.sign(np.subtract.outer(rows[:, field], columns[:, field]))
+    names = [["-".join(map(str, plan)) for plan in side.tolist()] for side in (rows, columns)]
+    return MatrixGame(payoff=payoff, rows=names[0], columns=names[1])
+
+
+def _deployments(soldiers: int, fields: int) -> Any:
+    bars = np.array(list(itertools.combinations(range(soldiers + fields - 1), fields - 1)), np.int32)
+    return (np.diff(bars, axis=1, prepend=-1, append=soldiers + fields - 1) - 1).astype(np.int32)
+
+
+def random(rows: int = 10, columns: int | None = None, seed: int = 0) -> MatrixGame:
+    """Payoffs uniform on [-1, 1]."""
+    shape = whole("rows", rows), whole("columns", rows if columns is None else columns)
+    within_limit("cells", shape[0] * shape[1], MAX_CELLS)
+    return MatrixGame(payoff=np.random.default_rng(whole("seed", seed, 0)).uniform(-1, 1, shape))
+
+
+def experts(adversary: str = "random", experts: int | None = None, edge: float = 0.2, period: int = 500) -> Game:
+    """Expert advice against an adversary: random, switching, majority or leader."""
+    return ExpertAdvice(adversary=adversary, experts=experts, edge=edge, period=period)
+
+
+def flow(rows: int = 4, columns: int | None = None) -> Game:
+    """The flow game on a grid with unit capacities, whose max flow is 2."""
+    return FlowGame(grid(rows, columns))
+
+
+def _on_network(make: Callable[..., Network], drivers: int | None) -> Callable[..., Game]:
+    """A maker that takes the network's parameters and the route game's."""
+
+    def maker(**arguments: Any) -> Game:
+        options = {key: arguments.pop(key) for key in usual if key in arguments}
+        return RouteChoice(make(**arguments), **({} if options.get("traffic") else {"drivers": drivers}) | options)
+
+    usual = {"drivers": drivers, "traffic": None, "routes": None, "ceiling": None, "source": None, "target": None}
+    extra = [inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=value) for key, value in usual.items()]
+    maker.__signature__ = inspect.Signature([*inspect.signature(make).parameters.values(), *extra])  # type: ignore[attr-defined]
+    maker.__doc__ = make.__doc__
+    return maker
+
+
+CATALOGUE: dict[str, Callable[..., Game]] = {
+    "rps": rps,
+    "matching-pennies": matching_pennies,
+    "lopsided": lopsided,
+    "blotto": blotto,
+    "random": random,
+    "experts": experts,
+    "flow": flow,
+    **{name: _on_network(make, 100 if name in ("pigou", "braess") else None) for name, make in NETWORKS.items()},
+}
+KINDS: dict[str, type[Game]] = {game.kind: game for game in (MatrixGame, ExpertAdvice, RouteChoice, FlowGame)}  # type: ignore[type-abstract]
+
+
+def from_catalogue(name: str, arguments: dict[str, Any]) -> Game:
+    game = build(name, CATALOGUE[name], arguments)
+    game.name = spell(name, arguments)
+    return game

@@ -1,0 +1,1 @@
+"""Graphs, latency functions and shortest paths."""

@@ -1,0 +1,68 @@
+"""A network's trips as kernels see them."""
+
+import numpy as np
+
+from arena.networks.network import Network
+from arena.networks.search import Graph, Searcher, make_orders, search
+from arena_agents.core.errors import InputError, within_limit
+from arena_agents.core.native import Floats, Indices, Ints, Struct, helper
+
+
+class Demand(Struct):
+    graph: Graph
+    origins: Ints
+    first_pair: Ints  # origin k has pairs first_pair[k] to first_pair[k + 1]
+    destination: Ints
+    amount: Floats
+    orders: Indices
+
+
+def make_demand(network: Network, links: Ints) -> Demand:
+    """The trips on a graph of the given links."""
+    if not len(network.trips.demand):
+        raise InputError(f"{network.name} has no trips; give trips, or a source and a target")
+    origins, first_pair = network.trips.by_origin()
+    within_limit("origins times nodes", len(origins) * len(network.nodes), 500_000_000)
+    return Demand(
+        graph=network.graph(links),
+        origins=origins,
+        first_pair=first_pair,
+        destination=network.trips.destination,
+        amount=network.trips.demand,
+        orders=make_orders(len(origins), len(network.nodes)),
+    )
+
+
+@helper
+def search_from(demand: Demand, origin: int, cost: Floats, remember: bool) -> None:
+    width = len(demand.graph.distance) + 1
+    search(demand.graph, cost, demand.origins[origin], demand.orders[origin * width : (origin + 1) * width], remember)
+
+
+@helper
+def demand_times_distance(demand: Demand, cost: Floats, remember: bool) -> float:
+    least = 0.0
+    for origin in range(len(demand.origins)):
+        search_from(demand, origin, cost, remember)
+        for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
+            least += demand.amount[index] * demand.graph.distance[demand.destination[index]]
+    return least
+
+
+def distances(demand: Demand, cost: Floats) -> Floats:
+    """Each pair's shortest distance."""
+    searcher, ends = Searcher(demand.graph, cost), np.split(demand.destination, demand.first_pair[1:-1])
+    return np.concatenate([searcher.distances(origin)[own] for origin, own in zip(demand.origins, ends, strict=True)])
+
+
+def unreachable(network: Network, demand: Demand) -> Ints:
+    """The pairs that have no route."""
+    return np.flatnonzero(np.isinf(distances(demand, np.zeros(len(network.tail)))))
+
+
+def require_routes(network: Network, demand: Demand) -> None:
+    if len(lost := unreachable(network, demand)):
+        others = f", nor for {len(lost) - 1:,} other pairs" if len(lost) > 1 else ""
+        raise InputError(
+            f"{network.name} has no route {network.pair_name(lost[0])}{others}; add a link or drop the trip"
+        )

@@ -1,0 +1,211 @@
+"""A directed network with link costs and the trips made on it."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from arena.networks.latency import Latency
+from arena.networks.links import STANDARD, Costs, read_costs, standard_names
+from arena.networks.search import Graph, make_graph
+from arena.networks.trips import Trips, read_trips
+from arena_agents.core.errors import InputError, number, within_limit
+from arena_agents.core.native import Floats, Ints
+from arena_agents.core.text import distinct
+
+MAX_NODES, MAX_LINKS = 5_000_000, 20_000_000
+
+
+class Network:
+    """`links` is a NetworkX graph, a DataFrame or a list of dicts; docs/routes.md lists a link's attributes.
+
+    Give `trips` as {(origin, destination): demand}, as triples or as a DataFrame; or one trip, by `source`, `target`
+    and `demand`. With neither, the trip is from "s" to "t", or from the only node that no link enters to the only one
+    that no link leaves. `zones` are nodes that a path may start or end at, but not pass through.
+    """
+
+    def __init__(
+        self,
+        links: Any,
+        trips: Any = None,
+        *,
+        source: Hashable = None,
+        target: Hashable = None,
+        demand: float = 1.0,
+        nodes: Iterable[Hashable] = (),
+        zones: Iterable[Hashable] = (),
+        positions: Mapping[Any, Sequence[float]] | None = None,
+        name: str = "network",
+    ) -> None:
+        if hasattr(links, "is_directed"):
+            nodes = list(links)
+            positions = positions or {node: place for node, place in links.nodes(data="pos") if place is not None}
+            links = [{**data, "from": u, "to": v} for u, v, data in links.to_directed(as_view=True).edges(data=True)]
+        table = _link_table(links)
+        ends = np.column_stack([table["from"].to_numpy(object), table["to"].to_numpy(object)]).ravel()
+        known = np.fromiter(nodes, object)
+        codes, names = pd.factorize(np.concatenate([known, ends]))
+        if (codes < 0).any():
+            raise InputError(f"link {(np.argmax(codes < 0) - len(known)) // 2 + 1} lacks its 'from' or 'to' node")
+        within_limit("nodes", len(names), MAX_NODES)
+        self.name = name
+        self.nodes: list[Any] = names.tolist()
+        self.tail: Ints = codes[len(known) :: 2].astype(np.int64)
+        self.head: Ints = codes[len(known) + 1 :: 2].astype(np.int64)
+        self._given_names = table["name"].tolist() if "name" in table else [None] * len(table)
+        self.costs: Costs = read_costs(table, lambda link: f"{link + 1} ({self.link_names[link]})")
+        self.through: Ints = np.ones(len(self.nodes), np.int64)
+        self.through[self.locate(list(zones))] = 0
+        placed = positions and all(node in positions for node in self.nodes)
+        self.positions = np.array([positions[node][:2] for node in self.nodes], float) if positions and placed else None
+        self.trips: Trips = self._read_trips(trips, source, target, demand)
+
+    def _read_trips(self, trips: Any, source: Hashable, target: Hashable, demand: float) -> Trips:
+        if trips is not None and (source, target) != (None, None):
+            raise InputError("give trips, or source and target, but not both")
+        if trips is None:
+            named = (source, target) != (None, None)
+            source = self._terminal("s", self.tail, self.head) if source is None else source
+            target = self._terminal("t", self.head, self.tail) if target is None else target
+            if named and (source is None or target is None or source == target):
+                raise InputError("give both a source and a target, and different ones")
+            trips = [] if source is None or target is None else [(source, target, number("demand", demand))]
+        return read_trips(trips, self.locate)
+
+    def _terminal(self, name: str, among: Ints, never: Ints) -> Hashable:
+        for spelling in name, name.upper():
+            if spelling in self._numbers:
+                return spelling
+        candidates = np.setdiff1d(among, never)
+        return self.nodes[candidates[0]] if len(candidates) == 1 else None
+
+    @functools.cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        """A node is found by its name, or by that name as text, which is all that a command line can give."""
+        numbers = {node: index for index, node in enumerate(self.nodes)}
+        return {str(node): index for node, index in numbers.items()} | numbers
+
+    def locate(self, nodes: Iterable[Hashable]) -> Ints:
+        """The nodes' positions in `self.nodes`."""
+        codes, names = pd.factorize(nodes if isinstance(nodes, pd.Series) else np.fromiter(nodes, object))
+        numbers = [self._numbers.get(name, self._numbers.get(str(name), -1)) for name in names.tolist()]
+        if -1 in numbers or (codes < 0).any():
+            missing = names.tolist()[numbers.index(-1)] if -1 in numbers else None
+            raise InputError(f"node {missing!r} is not in {self.name}")
+        return np.array(numbers, np.int64)[codes]  # type: ignore[no-any-return]
+
+    def with_trips(
+        self, trips: Any = None, *, source: Hashable = None, target: Hashable = None, demand: float = 1.0
+    ) -> Self:
+        """The same links with other trips."""
+        other = copy.copy(self)
+        other.trips = self._read_trips(trips, source, target, demand)
+        return other
+
+    def scaled(self, factor: float) -> Self:
+        """The same network with every demand multiplied."""
+        other, factor = copy.copy(self), number("the factor", factor, strict=True)
+        other.trips = self.trips._replace(demand=self.trips.demand * factor, internal=self.trips.internal * factor)
+        return other
+
+    @functools.cached_property
+    def link_names(self) -> list[str]:
+        names = zip(self._given_names, self.tail.tolist(), self.head.tolist(), strict=True)
+        return distinct([f"{self.nodes[u]}>{self.nodes[v]}" if pd.isna(own) else str(own) for own, u, v in names])
+
+    def pair_name(self, pair: int) -> str:
+        return f"from {self.nodes[self.trips.origin[pair]]!r} to {self.nodes[self.trips.destination[pair]]!r}"
+
+    def graph(self, links: Ints | None = None, reverse: bool = False) -> Graph:
+        tail, head = (self.head, self.tail) if reverse else (self.tail, self.head)
+        return make_graph(len(self.nodes), tail, head, self.through, links)
+
+    def open_links(self) -> Ints:
+        """Those that can be driven: an infinite time closes a link."""
+        if (unknown := np.isnan(self.costs.free)).any():
+            raise InputError(
+                f"link {self.link_names[np.argmax(unknown)]} of {self.name} has no cost; "
+                "give it cost, slope, polynomial, or free_flow_time and capacity"
+            )
+        return np.flatnonzero(np.isfinite(self.costs.free))
+
+    def require_finite_costs(self) -> None:
+        links = self.open_links()
+        with np.errstate(over="ignore"):
+            worst = self.time(np.full(len(self.tail), 2 * self.trips.demand.sum()))[links]
+        if not (worst < 1e200).all():
+            name = self.link_names[links[np.argmax(worst)]]
+            raise InputError(f"link {name}'s cost overflows under the network's demand; check its capacity and power")
+
+    def latency(self, marginal: bool = False) -> Latency:
+        """What a driver pays, tolls included; or with `marginal`, what one more adds to everybody's time."""
+        free, coefficient, power, reference, toll, _ = self.costs
+        return Latency(
+            constant=np.where(np.isfinite(free), free, 0.0) + (0.0 if marginal else toll),
+            per_reference=1 / reference,
+            coefficient=coefficient * (power + 1) if marginal else coefficient,
+            power=power,
+        )
+
+    def time(self, flows: Any, integral: bool = False) -> Floats:
+        """Each link's travel time at these flows, without tolls; or its integral from zero flow."""
+        free, coefficient, power, reference, _, _ = self.costs
+        flows = np.maximum(np.asarray(flows, np.float64), 0.0)
+        terms = coefficient * (flows / reference)[:, None] ** power
+        if integral:
+            return flows * (np.where(flows > 0, free, 0.0) + (terms / (power + 1)).sum(axis=1))  # type: ignore[no-any-return]
+        return free + terms.sum(axis=1)  # type: ignore[no-any-return]
+
+    def total_time(self, flows: Floats) -> float:
+        return float(flows @ np.where(flows > 0, self.time(flows), 0.0))
+
+    def link_table(self, **columns: Any) -> pd.DataFrame:
+        """A row for each link, in the order given, with these further columns."""
+        names = self.node_column()
+        return pd.DataFrame({"link": self.link_names, "from": names[self.tail], "to": names[self.head], **columns})
+
+    def node_column(self) -> Any:
+        """Node names as a column that Parquet can store: integers if they all are, else text."""
+        if all(isinstance(node, int) and abs(node) < 2**63 for node in self.nodes):
+            return np.array(self.nodes, np.int64)
+        return np.array(distinct(list(map(str, self.nodes))), object)
+
+    def node_table(self) -> pd.DataFrame:
+        x, y = (np.nan, np.nan) if self.positions is None else self.positions.T
+        return pd.DataFrame({"node": self.node_column(), "through": self.through > 0, "x": x, "y": y})
+
+    def store(self) -> dict[str, pd.DataFrame]:
+        costs, names, trips = self.costs._asdict(), self.node_column(), self.trips
+        terms = {key: list(costs.pop(key)) for key in ("coefficient", "power")}
+        pairs = {"origin": names[trips.origin], "destination": names[trips.destination], "demand": trips.demand}
+        return {"nodes": self.node_table(), "links": self.link_table(**costs, **terms), "trips": pd.DataFrame(pairs)}
+
+    @classmethod
+    def restore(cls, name: str, internal: float, tables: Mapping[str, pd.DataFrame]) -> Self:
+        nodes, links = tables["nodes"], tables["links"]
+        ends = links[["link", "from", "to"]].rename(columns={"link": "name"})
+        network = cls(ends, tables["trips"], nodes=nodes["node"], zones=nodes["node"][~nodes["through"]], name=name)
+        network.costs = Costs(*(np.array(links[key].tolist(), np.float64) for key in Costs._fields))
+        network.positions = None if nodes["x"].isna().any() else nodes[["x", "y"]].to_numpy()
+        network.trips = network.trips._replace(internal=internal)
+        return network
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.nodes)} nodes, {len(self.tail)} links, {len(self.trips.demand)} pairs"
+        return f"<Network {self.name}: {sizes}>"
+
+
+def _link_table(links: Any) -> pd.DataFrame:
+    if not isinstance(links, pd.DataFrame):
+        if not isinstance(links, list | tuple) or not all(isinstance(link, Mapping) for link in links):
+            raise InputError(f"links must be a NetworkX graph, a DataFrame or a list of dicts, not {links!r:.80}")
+        links = pd.DataFrame(list(links), dtype=object)
+    if not len(links):
+        raise InputError("the network has no links")
+    within_limit("links", len(links), MAX_LINKS)
+    return standard_names(links, STANDARD, ("from", "to"))

@@ -1,0 +1,81 @@
+"""The paths between two nodes as a seat's actions, without listing them."""
+
+import graphlib
+
+import numpy as np
+
+from arena.networks.network import Network
+from arena.networks.search import Graph, Searcher, make_orders, search
+from arena_agents.core.agent import PathGraph
+from arena_agents.core.draws import derive, uniform
+from arena_agents.core.native import Indices, Ints, Struct, kernel, signed
+from arena_agents.core.numerics import assign, fill
+from arena_agents.core.seat import CHEAPEST, Seat
+
+
+class Paths(Struct):
+    graph: Graph
+    source: int
+    target: int
+    order: Indices  # remembers nothing, so that a tie is broken the same way whatever came before
+
+
+@kernel
+def path_space(call: int, seat: Seat, paths: Paths) -> None:
+    graph, strategy, played = paths.graph, seat.strategy, seat.played
+    if call == CHEAPEST:
+        search(graph, strategy, paths.source, paths.order, False)
+        fill(strategy, 0.0)
+        node = paths.target
+        while node != paths.source and graph.via[node] < len(strategy):
+            strategy[graph.via[node]] = 1.0
+            node = signed(graph.tail[graph.via[node]])
+        return
+    if seat.opaque:
+        assign(played, 1.0, strategy)
+        return
+    # Walk by the link probabilities. Keeping only the last exit from each node erases the loops.
+    exits, key, node, step = graph.via, derive(seat.key, -2 - seat.round), paths.source, 0
+    while node != paths.target:
+        start, stop, mass = signed(graph.first[node]), signed(graph.first[node + 1]), 0.0
+        for k in range(start, stop):
+            mass += strategy[graph.link[k]]
+        level = mass * uniform(key, step)
+        for k in range(start, stop):
+            if level >= 0 and strategy[graph.link[k]] > 0:
+                exits[node] = k
+            level -= strategy[graph.link[k]]
+        node, step = signed(graph.next_node[exits[node]]), step + 1
+    fill(played, 0.0)
+    node = paths.source
+    while node != paths.target:
+        played[graph.link[exits[node]]] = 1.0
+        node = signed(graph.next_node[exits[node]])
+
+
+def make_paths(graph: Graph, sources: Ints, targets: Ints) -> Paths:
+    """A row for each pair. The rows share the graph's scratch space."""
+    return Paths(len(sources), graph=graph, source=sources, target=targets, order=make_orders(1, len(graph.distance)))
+
+
+def path_graph(network: Network, links: Ints, source: int, target: int) -> PathGraph:
+    """What an agent is told about the paths that use these links."""
+    tail, head = network.tail, network.head
+    links = links[(tail[links] != target) & (head[links] != source) & (tail[links] != head[links])]
+    free = np.zeros(len(tail))
+    after = np.isfinite(Searcher(network.graph(links), free).distances(source))
+    before = np.isfinite(Searcher(network.graph(links, reverse=True), free).distances(target))
+    inside = after & before & (network.through > 0)
+    inside[[source, target]] = True
+    links = links[inside[tail[links]] & inside[head[links]]]
+    sorter: graphlib.TopologicalSorter[int] = graphlib.TopologicalSorter()
+    for u, v in zip(tail[links].tolist(), head[links].tolist(), strict=True):
+        sorter.add(v, u)
+    try:
+        order = list(sorter.static_order())
+    except graphlib.CycleError:
+        return PathGraph(len(network.nodes), tail, head, links, False, source, target)
+    rank = np.zeros(len(network.nodes), np.int64)
+    rank[order] = np.arange(len(order))
+    links = links[np.argsort(rank[tail[links]], kind="stable")]
+    return PathGraph(len(network.nodes), tail, head, links, True, source, target)

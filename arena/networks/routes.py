@@ -1,0 +1,185 @@
+"""Routes stored as a tree of prefixes, so that pricing or loading all of them is one pass.
+
+A route's number is its node in the tree. The first nodes are the roots: the empty route at each origin.
+"""
+
+import functools
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arena.networks.network import Network
+from arena.networks.search import Graph
+from arena_agents.core.errors import within_limit
+from arena_agents.core.native import Floats, Indices, Ints, Struct, helper, signed
+from arena_agents.core.numerics import fill
+
+ARRAYS = {"parent": np.uint32, "link": np.uint32, "child": np.uint32, "sibling": np.uint32}
+VALUES = ("flow", "total", "value")
+
+
+class Routes(Struct):
+    roots: int
+    size: int
+    listed: int  # the size before any route was added by a kernel
+    parent: Indices
+    link: Indices  # the last link
+    child: Indices  # the first child, or 0
+    sibling: Indices
+    flow: Floats
+    total: Floats  # flow summed over time
+    value: Floats  # after `price`, each route's cost; `load` overwrites it
+    stack: Indices
+
+
+def make_routes(roots: int, nodes: int, paths: Sequence[tuple[int, Sequence[int]]] = ()) -> tuple[Routes, list[int]]:
+    """A tree that holds the given (root, links) paths, and their numbers."""
+    children: dict[tuple[int, int], int] = {}
+    numbers = []
+    for node, links in paths:
+        for link in links:
+            node = children.setdefault((node, link), roots + len(children))
+        numbers.append(node)
+    size = roots + len(children)
+    routes = Routes(roots=roots, size=size, listed=size, stack=np.zeros(nodes))
+    for name in (*ARRAYS, *VALUES):
+        setattr(routes, name, np.zeros(size))
+    routes.parent[roots:], routes.link[roots:] = np.array(list(children), np.int64).reshape(-1, 2).T
+    return routes, numbers
+
+
+def reserve(routes: Routes, spare: int) -> None:
+    """Make room for at least that many more nodes."""
+    size = routes.size
+    if size + spare > len(routes.parent):
+        within_limit("route prefixes", size + spare, 500_000_000)
+        for name in (*ARRAYS, *VALUES):
+            grown = np.zeros(2 * size + 2 * spare, ARRAYS.get(name, np.float64))
+            grown[:size] = getattr(routes, name)[:size]
+            setattr(routes, name, grown)
+
+
+@helper
+def clear(routes: Routes) -> None:
+    """Forget the routes that kernels added, and all flows. Listed routes have no child entries to undo."""
+    routes.size = routes.listed
+    for node in range(routes.size):
+        routes.child[node], routes.flow[node], routes.total[node] = 0, 0.0, 0.0
+
+
+@helper
+def extend(routes: Routes, route: int, link: int) -> int:
+    """The route followed by one more link, added if it is new."""
+    node = signed(routes.child[route])
+    while node and routes.link[node] != link:
+        node = signed(routes.sibling[node])
+    if not node:
+        node = routes.size
+        routes.size += 1
+        routes.parent[node], routes.link[node], routes.child[node] = route, link, 0
+        routes.sibling[node], routes.child[route] = routes.child[route], node
+        routes.flow[node] = routes.total[node] = 0.0
+    return node
+
+
+@helper
+def shortest_route(routes: Routes, graph: Graph, root: int, origin: int, target: int) -> int:
+    """The number of the route that the last search found."""
+    stack, length = routes.stack, 0
+    while target != origin:
+        stack[length] = graph.via[target]
+        target = signed(graph.tail[stack[length]])
+        length += 1
+    for at in range(length - 1, -1, -1):
+        root = extend(routes, root, stack[at])
+    return root
+
+
+@helper
+def price(routes: Routes, cost: Floats) -> None:
+    parent, link, value = routes.parent, routes.link, routes.value
+    fill(value[: routes.roots], 0.0)
+    for node in range(np.uint64(routes.roots), np.uint64(routes.size)):
+        value[node] = value[parent[node]] + cost[link[node]]
+
+
+@helper
+def load(routes: Routes, by_route: Floats, by_link: Floats) -> None:
+    """Add each route's flow to its links."""
+    parent, link, below = routes.parent, routes.link, routes.value
+    fill(below[: routes.size], 0.0)
+    for at in range(routes.size - 1, routes.roots - 1, -1):
+        node = np.uint64(at)
+        amount = below[node] + by_route[node]
+        below[parent[node]] += amount
+        by_link[link[node]] += amount
+
+
+def links_of(routes: Routes, numbers: Ints) -> tuple[Ints, Ints]:
+    """The routes' links laid end to end, and where each route begins (with the end of the last)."""
+    steps, owner, node = [], np.arange(len(numbers)), np.asarray(numbers, np.int64)
+    lengths = np.zeros(len(numbers), np.int64)
+    while len(node := node[(alive := node >= routes.roots)]):
+        owner = owner[alive]
+        lengths[owner] += 1
+        steps.append((owner, routes.link[node]))
+        node = routes.parent[node]
+    starts = np.concatenate([[0], np.cumsum(lengths)])
+    links = np.empty(starts[-1], np.int64)
+    for back, (owner, link) in enumerate(steps, start=1):
+        links[starts[owner + 1] - back] = link
+    return links, starts
+
+
+def route_names(network: Network, links: Ints, starts: Ints) -> Any:
+    """Names such as s>a>t. A link with a parallel twin shows its own name: s>[bridge]>a>t."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    nodes = [str(node) for node in network.nodes]
+    ends = list(zip(network.tail.tolist(), network.head.tolist(), strict=True))
+    twins = Counter(ends)
+    steps = [
+        f">[{name}]>{nodes[v]}" if twins[u, v] > 1 else f">{nodes[v]}"
+        for name, (u, v) in zip(network.link_names, ends, strict=True)
+    ]
+    text, nothing = pa.large_string(), pa.scalar("", pa.large_string())
+    rest = pc.binary_join(pa.LargeListArray.from_arrays(starts, pa.array(steps, text).take(links)), nothing)
+    origins = pa.array(nodes, text).take(network.tail[links[starts[:-1]]])
+    return pc.binary_join_element_wise(origins, rest, nothing).to_pandas()
+
+
+def route_table(network: Network, links: Ints, starts: Ints, **columns: Any) -> pd.DataFrame:
+    """A row for each route. `links` holds its links' positions in the link table."""
+    import pyarrow as pa
+
+    nodes = network.node_column()
+    return pd.DataFrame(
+        {
+            "origin": nodes[network.tail[links[starts[:-1]]]],
+            "destination": nodes[network.head[links[starts[1:] - 1]]],
+            "route": route_names(network, links, starts),
+            **columns,
+            "links": pa.LargeListArray.from_arrays(starts, links.astype(np.int32)).to_pandas(),
+        }
+    )
+
+
+class RouteNames(Sequence[str]):
+    """`route_names`, put off until one is read."""
+
+    def __init__(self, network: Network, links: Ints, starts: Ints) -> None:
+        self._routes = network, links, starts
+
+    @functools.cached_property
+    def _names(self) -> list[str]:
+        return list(route_names(*self._routes))
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._names[index]
+
+    def __len__(self) -> int:
+        return len(self._routes[2]) - 1

@@ -1,0 +1,202 @@
+"""The figures of one match."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from arena.reports.networks import network_panel
+from arena.reports.panel import INK, Panel, finish, literal, log_axis, plain_ticks, style
+
+MOST_SEATS, MOST_ACTIONS = 8, 8
+
+
+def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
+    rounds, kind = tables["rounds"], summary["kind"]
+    names = {
+        seat: literal(seat if seat == facts["agent"] else f"{seat}: {facts['agent']}")
+        for seat, facts in summary["seats"].items()
+    }
+    seats = {seat: rounds[rounds["seat"] == seat] for seat in list(names)[:MOST_SEATS]}
+    lines = {names[seat]: rows for seat, rows in seats.items()}
+    first = next(iter(seats.values()))
+    yield Panel(
+        "regret",
+        "Regret against its bound",
+        "How much more the best fixed action would have earned. Dashes mark the theorem's bound, where one holds.",
+        partial(draw_regret, lines),
+    )
+    yield Panel(
+        "average_regret",
+        "Average regret",
+        "Regret per round. It falls to zero or below for a no-regret learner.",
+        partial(draw_average_regret, lines),
+    )
+    if "lower" in rounds:
+        yield Panel(
+            "value",
+            "Upper and lower value",
+            "What the two average strategies guarantee. The game's value lies between them.",
+            partial(draw_value, first, summary.get("value")),
+        )
+    if "gap" in rounds:
+        yield Panel(
+            "gap",
+            "Distance from equilibrium",
+            "The gap of the average play, and of each round's own. Averages can settle while the rounds swing.",
+            partial(draw_gaps, first),
+        )
+    if kind == "expert_advice":
+        yield Panel(
+            "mistakes",
+            "Total loss against its bound",
+            "With opinions that are right or wrong, the loss is the expected number of mistakes.",
+            partial(draw_mistakes, first),
+        )
+    if "total_time" in rounds:
+        yield Panel(
+            "time",
+            "Total travel time",
+            "Everybody's time on the road each day, tolls left out.",
+            partial(draw_time, first, summary),
+        )
+    if "links" in tables:
+        yield network_panel(tables["nodes"], tables["links"], "average_flow")
+    yield from _strategy_panels(summary, tables, names)
+
+
+def _strategy_panels(
+    summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], names: dict[str, str]
+) -> Iterator[Panel]:
+    strategies, solved = tables["strategies"], tables.get("equilibrium")
+    for seat in list(strategies["seat"].unique())[:4]:
+        rows = strategies[strategies["seat"] == seat]
+        target = None if solved is None else solved[solved["seat"] == seat]["probability"].to_numpy()
+        if summary["kind"] == "route_choice":
+            yield Panel(
+                f"shares_{seat}",
+                f"Route shares by day, {names[seat]}",
+                "The likeliest routes or links each day. In a crowd, those of the pair with the most demand.",
+                partial(draw_strategy, rows, "probability", None),
+            )
+            continue
+        yield Panel(
+            f"strategy_{seat}",
+            f"Average strategy, {names[seat]}",
+            "The likeliest actions. Dashes mark an equilibrium, where it is known; a game may have others.",
+            partial(draw_strategy, rows, "average", target),
+        )
+        if summary["kind"] == "matrix_game" and rows["action"].max() == 2 and rows["probability"].nunique() > 3:
+            yield Panel(
+                f"simplex_{seat}",
+                f"Path on the simplex, {names[seat]}",
+                "Each corner is a pure action. Current play may circle or spiral out while its average settles.",
+                partial(draw_simplex, rows, target),
+            )
+
+
+def _by_round(axes: Axes, y: str) -> None:
+    log_axis(axes, "x")
+    finish(axes, "round", y)
+
+
+def draw_regret(lines: Mapping[str, pd.DataFrame], axes: Axes) -> None:
+    extras = {"bound": "--", "expected_bound": ":", "swap_regret": "-.", "tracking_regret": (0, (5, 1, 1, 1, 1, 1))}
+    for at, (name, rows) in enumerate(lines.items()):
+        axes.plot(rows["round"], rows["regret"], label=name, **style(at))
+        for column, dashes in extras.items():
+            if column in rows and rows[column].notna().any():
+                label = f"its {column.replace('_', ' ')}"
+                axes.plot(rows["round"], rows[column], label=label, linewidth=1, **style(at) | {"linestyle": dashes})
+    axes.axhline(0, color=INK, linewidth=0.6)
+    plain_ticks(axes, "x")
+    plain_ticks(axes, "y")
+    finish(axes, "round", "regret")
+
+
+def draw_average_regret(lines: Mapping[str, pd.DataFrame], axes: Axes) -> None:
+    for at, (name, rows) in enumerate(lines.items()):
+        axes.plot(rows["round"], rows["regret"] / rows["round"], label=name, **style(at))
+    axes.axhline(0, color=INK, linewidth=0.6)
+    _by_round(axes, "regret / round")
+
+
+def draw_value(rows: pd.DataFrame, value: float | None, axes: Axes) -> None:
+    axes.fill_between(rows["round"], rows["lower"], rows["upper"], color="#0072B2", alpha=0.08, linewidth=0)
+    for at, side in enumerate(("upper", "lower")):
+        axes.plot(rows["round"], rows[side], label=side, **style(at))
+    if value is not None:
+        axes.axhline(value, color=INK, linestyle="--", linewidth=1, label=f"minmax value {value:.6g}")
+    _by_round(axes, "value")
+
+
+def draw_gaps(rows: pd.DataFrame, axes: Axes) -> None:
+    axes.plot(rows["round"], rows["last_gap"], label="current play", linewidth=0.8, alpha=0.7, **style(1))
+    axes.plot(rows["round"], rows["gap"], label="average play", **style(0))
+    if (rows["gap"] > 0).any():
+        log_axis(axes, "y")
+    _by_round(axes, "gap")
+
+
+def draw_mistakes(rows: pd.DataFrame, axes: Axes) -> None:
+    best = -rows["best_mean_reward"] * rows["round"]
+    axes.plot(rows["round"], best + rows["regret"], label="learner", **style(0))
+    axes.plot(rows["round"], best, label="best expert", **style(1))
+    if rows["bound"].notna().any():
+        axes.plot(rows["round"], best + rows["bound"], "--", color=INK, linewidth=1, label="bound")
+    finish(axes, "round", "total loss")
+
+
+def draw_time(rows: pd.DataFrame, summary: Mapping[str, Any], axes: Axes) -> None:
+    axes.plot(rows["round"], rows["last_total_time"], label="each day", **style(0))
+    for at, name in enumerate(("equilibrium", "optimum"), 1):
+        if summary.get(f"{name}_time") is not None:
+            axes.axhline(summary[f"{name}_time"], label=name, linewidth=1, **style(at) | {"linestyle": "--"})
+    if rows["last_total_time"].max() > 20 * rows["last_total_time"].min() > 0:
+        log_axis(axes, "y")
+    _by_round(axes, "total time")
+
+
+def draw_strategy(rows: pd.DataFrame, column: str, target: Any, axes: Axes) -> None:
+    last = rows[rows["round"] == rows["round"].iloc[-1]].nlargest(MOST_ACTIONS, "average").sort_values("action")
+    for at, (action, label) in enumerate(zip(last["action"], last["label"], strict=True)):
+        path = rows[rows["label"] == label]
+        axes.plot(path["round"], path[column], label=literal(label), **style(at))
+        if target is not None:
+            axes.axhline(target[action], linewidth=1, **style(at) | {"linestyle": "--"})
+    axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
+    _by_round(axes, "probability")
+
+
+def draw_simplex(rows: pd.DataFrame, target: Any, axes: Axes) -> None:
+    corners = np.array([[0, 0], [1, 0], [0.5, math.sqrt(0.75)]])
+    axes.plot(*corners[[0, 1, 2, 0]].T, color=INK, linewidth=0.8)
+    for (x, y), label in zip(corners, rows["label"], strict=False):
+        axes.text(x, y + (0.02 if y else -0.06), literal(label, 20), ha="center", fontsize=9)
+    current, average = (rows[column].to_numpy().reshape(-1, 3) @ corners for column in ("probability", "average"))
+    # Joining points that were logged far apart would draw chords that play never took.
+    far = np.append(np.hypot(*np.diff(current, axis=0).T) > 0.15, False)
+    joined = np.insert(current, np.flatnonzero(far) + 1, np.nan, axis=0)
+    axes.plot(*joined.T, marker=".", markersize=1.5, linewidth=0.6, alpha=0.7, label="current play", **style(1))
+    axes.plot(*average.T, linewidth=1.4, label="average", **style(0))
+    if target is not None:
+        axes.plot(*(target @ corners), "*", color="black", markersize=9, label="equilibrium")
+    axes.set(aspect="equal", xlim=(-0.3, 1.3), ylim=(-0.08, 0.93))
+    axes.set_axis_off()
+    finish(axes, "", "")
+
+
+def episode_panel(episodes: pd.DataFrame, value: float | None) -> Panel:
+    def draw(axes: Axes) -> None:
+        for at, (seat, rows) in enumerate(list(episodes.groupby("seat", sort=False))[:MOST_SEATS]):
+            means = rows.groupby("episode")["mean_reward"].mean()
+            axes.plot(means.index, means, marker=".", markersize=3, linewidth=1, label=literal(seat), **style(at))
+        if value is not None:
+            axes.axhline(value, color=INK, linestyle="--", linewidth=1, label="the row player's value")
+        finish(axes, "episode", "mean reward")
+
+    return Panel("episodes", "Reward by episode", "The mean over all copies of the environment.", draw)

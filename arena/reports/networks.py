@@ -1,0 +1,87 @@
+"""A network drawn with its flows."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from arena.reports.panel import COLOURS, INK, Panel, literal
+
+LABELLED_LINKS, LABELLED_NODES, MOST_LINKS = 30, 40, 20_000
+
+
+def network_panel(nodes: pd.DataFrame, links: pd.DataFrame, column: str) -> Panel:
+    caption = "A link's width shows its flow. Each direction keeps to its right, and unused links are grey."
+    caption += f" Only the {MOST_LINKS:,} busiest are drawn." if len(links) > MOST_LINKS else ""
+    return Panel(
+        "network", f"The network: {column.replace('_', ' ')}", caption, partial(draw_network, nodes, links, column)
+    )
+
+
+def draw_network(nodes: pd.DataFrame, links: pd.DataFrame, column: str, axes: Axes) -> None:
+    index = pd.Index(nodes["node"])
+    places = nodes[["x", "y"]].to_numpy()
+    if np.isnan(places).any():
+        places = _lay_out(len(nodes), index.get_indexer(links["from"]), index.get_indexer(links["to"]))
+    links = links.nlargest(MOST_LINKS, column).iloc[::-1]
+    start, end = (places[index.get_indexer(links[side])] for side in ("from", "to"))
+    flow, small = links[column].to_numpy(), len(links) <= LABELLED_LINKS
+    share, widest = flow / (flow.max() or 1), 7 if small else 4 if len(links) < 500 else 2.5
+    twin = links.sort_index().groupby(["from", "to"]).cumcount().loc[links.index].to_numpy()[:, None]
+    right = (end - start) @ [[0, -1], [1, 0]]
+    middle = (start + end) / 2 + right * (0.06 + 0.25 * twin)
+    along = np.linspace(0, 1, 9 if small else 3)[:, None, None]
+    curves = (start + (end - start) * along + 4 * along * (1 - along) * (middle - (start + end) / 2)).swapaxes(0, 1)
+    colours = np.where(share > 1e-4, COLOURS[0], "#cccccc").tolist()
+    axes.add_collection(
+        LineCollection(
+            list(curves), linewidths=0.4 + widest * share, colors=colours, alpha=0.8, rasterized=len(links) > 5000
+        )
+    )
+    if small:
+        for curve, amount in zip(curves, flow, strict=True):
+            axes.annotate("", curve[7], curve[6], arrowprops={"arrowstyle": "-|>", "color": INK})
+            axes.text(
+                *curve[4],
+                f"{amount:.3g}" if amount > 1e-4 * flow.max() else "0",
+                fontsize=8,
+                ha="center",
+                va="center",
+                bbox=_box("round"),
+            )
+    if len(nodes) <= LABELLED_NODES:
+        for name, place in zip(nodes["node"], places, strict=True):
+            axes.text(
+                *place,
+                literal(name, 12),
+                fontsize=8,
+                ha="center",
+                va="center",
+                bbox=_box("circle") | {"edgecolor": INK},
+            )
+    axes.margins(0.08)
+    axes.autoscale_view()
+    axes.set_aspect("equal", "datalim")
+    axes.set_axis_off()
+
+
+def _box(shape: str) -> dict[str, Any]:
+    return {"boxstyle": f"{shape},pad=0.25", "facecolor": "white", "edgecolor": "none"}
+
+
+def _lay_out(count: int, tail: Any, head: Any) -> Any:
+    """Place nodes by their hop distances from a few pivots (pivot MDS), which takes time linear in the links."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import shortest_path
+
+    graph = sparse.csr_array((np.ones(len(tail)), (tail, head)), shape=(count, count))
+    pivots = np.unique(np.linspace(0, count - 1, 30).astype(int))
+    hops = shortest_path(graph, directed=False, unweighted=True, indices=pivots).T
+    squares = np.minimum(hops, hops[np.isfinite(hops)].max() + 1) ** 2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
+    vectors, values, _ = np.linalg.svd(np.pad(centred, ((0, 0), (0, 1))), full_matrices=False)
+    places = vectors[:, :2] * np.sqrt(values[:2])
+    return places + np.random.default_rng(0).normal(0, 0.01 * np.ptp(places), (count, 2))  # twins would coincide

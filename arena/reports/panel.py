@@ -1,0 +1,91 @@
+"""One figure of a report, and the look that all of them share."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from arena.reports.words import printable
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers, then darker ones.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#999933", "#555555")
+INK = "#444444"
+SIZE = 6.4, 4.0
+
+
+class Panel(NamedTuple):
+    name: str
+    title: str
+    caption: str
+    draw: Callable[[Axes], object]
+    height: float = SIZE[1]
+    fitted: bool = False  # its labels need margins measured for them, which doubles the time to draw it
+
+    def onto(self, axes: Axes) -> None:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.tick_params(labelsize=9)
+        self.draw(axes)
+        axes.set_title(literal(self.title, 70), loc="left", fontsize=11, fontweight="bold", y=1.01)
+
+    def figure(self) -> Figure:
+        figure = Figure(figsize=(SIZE[0], self.height), layout="constrained" if self.fitted else None)
+        self.onto(figure.add_subplot() if self.fitted else figure.add_axes((0.13, 0.13, 0.83, 0.78)))
+        return figure
+
+
+def plot_panels(panels: Sequence[Panel], axes: Axes | None) -> Figure:
+    from matplotlib import pyplot
+
+    if axes is not None:
+        panels[0].onto(axes)
+        return axes.figure  # type: ignore[return-value]
+    columns = min(len(panels), 2)
+    rows, height = math.ceil(len(panels) / columns), max(panel.height for panel in panels)
+    figure = pyplot.figure(figsize=(SIZE[0] * columns, height * rows), layout="constrained")
+    for at, panel in enumerate(panels, 1):
+        panel.onto(figure.add_subplot(rows, columns, at))
+    return figure
+
+
+def literal(text: object, most: int = 40) -> str:
+    """A user's text, shortened, and safe from matplotlib's reading of dollar signs as mathematics."""
+    text = printable(text)
+    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+
+
+def style(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": ("-", "-.", ":")[index // len(COLOURS) % 3]}
+
+
+def log_axis(axes: Axes, which: str) -> None:
+    """A logarithmic axis with plain labels and no minor ticks, both of which take long to draw."""
+    (axes.set_xscale if which == "x" else axes.set_yscale)("log")
+    plain_ticks(axes, which)
+
+
+def plain_ticks(axes: Axes, which: str) -> None:
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(_tick))
+
+
+def _tick(value: float, _position: int) -> str:
+    if value == 0 or 1e-3 <= abs(value) < 1e5:
+        return f"{value:,g}"
+    mantissa, exponent = f"{value:.2e}".split("e")
+    return f"{float(mantissa):g}e{int(exponent)}"
+
+
+def finish(axes: Axes, x: str, y: str, legend: bool = True) -> None:
+    axes.set_xlabel(x, fontsize=9)
+    axes.set_ylabel(y, fontsize=9)
+    axes.grid(color="#e8e8e8", linewidth=0.6)
+    axes.set_axisbelow(True)
+    # A label that matplotlib made up begins with "_child"; any other is ours or the user's, underscore or not.
+    handles = [item for item in (*axes.lines, *axes.collections) if not str(item.get_label()).startswith("_child")]
+    if legend and handles:
+        labels = [str(item.get_label()) for item in handles]
+        axes.legend(handles, labels, fontsize=8, framealpha=0.8, edgecolor="none", ncols=1 + (len(handles) > 10))

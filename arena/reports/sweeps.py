@@ -1,0 +1,94 @@
+"""The figures of a sweep, which set many matches side by side."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from arena.reports.panel import INK, Panel, finish, literal, log_axis, style
+
+MOST_LINES = 20
+
+
+def sweep_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
+    runs, curves = tables["runs"], tables["curves"]
+    for seat in list(runs["seat"].unique())[:2] if summary["exponents"] else []:
+        fits = {fit["case"]: fit["exponent"] for fit in summary["exponents"] if fit["seat"] == seat}
+        if any(exponent is not None for exponent in fits.values()):
+            yield Panel(
+                f"horizons_{seat}",
+                f"Regret by horizon, {seat}",
+                "Each point is a whole match, tuned to its horizon, and averaged over seeds. A slope of 1/2 is the square-root rate, and 1 is no learning.",
+                partial(draw_horizons, runs[runs["seat"] == seat], fits),
+            )
+    if runs["case"].nunique() == 1:
+        return
+    longest = "The longest matches, averaged over seeds."
+    yield Panel("cases_regret", "Regret of the first seat", longest, partial(draw_curves, curves, "regret", False))
+    titles = {
+        "gap": "Gap of the average play",
+        "last_gap": "Gap of the current play",
+        "last_total_time": "Total travel time",
+        "loss": "Total loss",
+    }
+    for column, title in titles.items():
+        if column in curves:
+            yield Panel(f"cases_{column}", title, longest, partial(draw_curves, curves, column, column.endswith("gap")))
+    if summary["race"]:
+        yield Panel(
+            "race",
+            f"Rounds to a gap of {summary['target_gap']:g}",
+            "The first logged round after which the gap of the average play stays that small.",
+            partial(draw_race, pd.DataFrame(summary["race"])),
+            fitted=True,
+        )
+
+
+def draw_horizons(runs: pd.DataFrame, fits: Mapping[str, float | None], axes: Axes) -> None:
+    for at, (case, exponent) in enumerate(list(fits.items())[:MOST_LINES]):
+        if exponent is not None:
+            means = runs[runs["case"] == case].groupby("rounds")[["regret", "bound"]].mean()
+            axes.plot(
+                means.index,
+                means["regret"],
+                marker="o",
+                markersize=4,
+                label=f"{literal(case)}: slope {exponent:.2f}",
+                **style(at),
+            )
+            axes.plot(means.index, means["bound"], linewidth=1, **style(at) | {"linestyle": "--"})
+    log_axis(axes, "x")
+    log_axis(axes, "y")
+    finish(axes, "horizon T", "regret at T (dashes: its bound)")
+
+
+def draw_curves(curves: pd.DataFrame, column: str, logarithmic: bool, axes: Axes) -> None:
+    for at, (case, rows) in enumerate(list(curves.groupby("case", sort=False))[:MOST_LINES]):
+        axes.plot(rows["round"], rows[column], label=literal(case), linewidth=1.2, **style(at))
+    if logarithmic and (curves[column] > 0).any():
+        log_axis(axes, "y")
+    if column not in ("regret", "loss"):
+        log_axis(axes, "x")
+    finish(axes, "round", column.replace("_", " "))
+
+
+def draw_race(race: pd.DataFrame, axes: Axes) -> None:
+    race = race.head(2 * MOST_LINES)
+    rounds = race["rounds_to_gap"].astype(float)
+    axes.barh(range(len(race)), rounds.fillna(1) - 1, left=1, color=style(0)["color"])
+    for at, value in enumerate(rounds):
+        axes.text(
+            value if value > 0 else 1,
+            at,
+            f" {value:,.0f}" if value > 0 else " not reached",
+            va="center",
+            fontsize=8,
+            color=INK,
+        )
+    axes.set_yticks(range(len(race)), [literal(case) for case in race["case"]])
+    axes.invert_yaxis()
+    log_axis(axes, "x")
+    axes.set_xlim(1, 5 * rounds.fillna(10).max())
+    finish(axes, "rounds", "")

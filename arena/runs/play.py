@@ -1,0 +1,136 @@
+"""Playing a match."""
+
+import contextlib
+import dataclasses
+import functools
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena.engine.chunks import Progress, chunk_sizes, deferred_interrupt
+from arena.engine.game import Game
+from arena.engine.match import Match
+from arena.engine.terms import Terms
+from arena.envs.seating import make_agents, open_match
+from arena.formats.load import load_game
+from arena.results.folder import new_folder
+from arena.results.result import Folder
+from arena.runs.run import Run, reference_tables, summarise
+from arena.runs.schedule import Schedule
+from arena.runs.stepping import Stepper, is_environment
+from arena.runs.trajectory import BATCH_CELLS, Trajectory
+from arena_agents.core.draws import resolve_seed
+from arena_agents.core.errors import within_limit
+from arena_agents.core.registry import AgentLike, describe
+
+MAX_LOG_CELLS = 300_000_000  # in memory; a log that streams to a folder has no limit
+
+
+def play(
+    game: Any,
+    agents: AgentLike | Sequence[AgentLike],
+    rounds: int | None = None,
+    *,
+    seed: int | None = None,
+    mode: str | None = None,
+    feedback: str | Sequence[str] | None = None,
+    log: str | int = "auto",
+    out: Folder | None = None,
+    alternate: bool = False,
+    averaging: str = "uniform",
+    noise: float = 0.0,
+    swap: bool = False,
+    switches: int | None = None,
+    by_seat: bool = False,
+    title: str | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Play a game, or one of arena's Parallel environments in any wrappers, and return the trajectory.
+
+    agents: they take the seats in turn, so one agent fills them all.
+    rounds: by default 10,000; 1,000 days of route choice; or all the rounds of a table.
+    mode: "sampled" (the default) draws actions; in "mixed" the strategies meet directly.
+    feedback: "full" (the default), "bandit" or, on a network, "links"; or one of those for each seat.
+    log: "auto" for about 1,000 rounds, "all", or N for every Nth round.
+    out: a new folder to save the run in. The log then streams to it.
+    alternate: the row player updates first, and the column player meets its new strategy.
+    averaging: "uniform", "linear" or "quadratic" weights on the rounds, in the average strategies.
+    noise: the chance that a drawn action is replaced by a uniformly random one.
+    swap, switches: also keep swap regret, or tracking regret against sequences with that many switches.
+    title: for the report.
+    by_seat: log a crowd seat by seat, not by agent.
+
+    Ctrl-C ends the match early, with a warning, and `summary["partial"]` is then true.
+    """
+    env = game if is_environment(game) else None
+    if env:
+        inner = env.unwrapped.match.terms
+        game, mode, feedback = env.unwrapped.game, mode or inner.mode, feedback or inner.feedback
+        rounds = env.unwrapped.max_cycles if rounds is None else rounds
+    game, seed, cast = load_game(game), resolve_seed(seed), make_agents(agents)
+    terms = Terms(
+        game.default_rounds if rounds is None else rounds,
+        "sampled" if mode is None else mode,
+        "full" if feedback is None else feedback,
+        noise,
+        alternate,
+        averaging,
+        swap,
+        switches,
+        by_seat,
+    )
+    match = open_match(game, cast, terms if env else terms_for(game, terms))
+    scenario = {"agents": list(map(describe, cast)), "seed": seed, "log": log, **vars(match.terms), "title": title}
+    run = run_match(match, scenario, out, progress, Stepper(env, match, seed).play if env else match.play)
+    if run.scenario["played"] < terms.rounds:
+        warnings.warn(f"interrupted after {run.scenario['played']:,} rounds; the run is partial", stacklevel=2)
+    return run
+
+
+def terms_for(game: Game, terms: Terms) -> Terms:
+    """Populations split their demand, so they always play in mixed mode."""
+    return dataclasses.replace(terms, mode="mixed") if game.splits else terms
+
+
+def run_match(
+    match: Match,
+    scenario: dict[str, Any],
+    out: Folder | None,
+    progress: Progress | None,
+    advance: Callable[[int], None],
+) -> Run:
+    """Play from the scenario's seed to the horizon, or to its round `played` if it has one."""
+    schedule = Schedule(scenario["log"], match.terms.rounds, match.row_width)
+    if out is None:
+        within_limit("logged numbers", len(schedule) * match.row_width, MAX_LOG_CELLS, "give out=, or log less often")
+    with contextlib.nullcontext() if out is None else new_folder(Path(out)) as folder, deferred_interrupt() as pressed:
+        trajectory, played, stop = Trajectory(match, folder), 0, scenario.get("played", match.terms.rounds)
+        match.restart(scenario["seed"])
+        most = BATCH_CELLS // match.row_width * schedule.every + 1 if schedule.every else 10**9
+        sizes = chunk_sizes(1 if match.hosts or match.starts[-1] > 200 else 2000, most)
+        while played < stop:
+            stop = played + 1 if pressed.is_set() else stop  # one more round, so that the last is logged as usual
+            until = min(played + next(sizes), stop)
+            due = schedule.between(played, until)
+            match.log_at(np.union1d(due, [stop]) if until == stop < match.terms.rounds else due)
+            try:
+                advance(until)
+            except KeyboardInterrupt:  # pressed twice, or inside an agent written in Python
+                until = stop = match.board.round
+                if not stop:
+                    raise
+                if stop not in (trajectory.last[0], *match.logged()[-1:, 0]):
+                    match.log_now()
+            trajectory.add(match.logged())
+            played = until
+            if progress:
+                progress(played / match.terms.rounds)
+        summary = functools.partial(summarise, match, trajectory.last, scenario)
+        run = Run(summary, trajectory.close() | reference_tables(match), scenario | {"played": played})
+        run.game = match.game
+        if folder:
+            run.write(folder)
+    return run

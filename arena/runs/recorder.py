@@ -1,0 +1,208 @@
+"""Logging an environment while someone else's trainer steps it."""
+
+from __future__ import annotations
+
+import uuid
+import weakref
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import gymnasium
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils.wrappers import BaseParallelWrapper, BaseWrapper
+
+from arena.engine.match import Match
+from arena.results.result import table_property
+from arena.runs.run import Run, reference_tables, summarise
+from arena.runs.schedule import Schedule
+from arena.runs.trajectory import BUILDERS
+from arena_agents.core.errors import InputError
+
+if TYPE_CHECKING:
+    from arena.reports.panel import Panel
+
+POINTS = 20  # logged in each episode by "auto"
+SUMS = ("regret", "realised_regret", "bound", "expected_bound")
+
+
+class Recording(Run):
+    """A run over many episodes, each its own match. The tables gain `copy`, `episode` and `step`.
+
+    `round` counts on through a copy's episodes, and regrets and bounds add up over them. Means, averages and gaps start
+    afresh in each. The summary and the figures are of copy 0.
+    """
+
+    kind = "recording"
+    episodes = table_property("episodes", "A row for each copy, episode and seat.")
+
+    def figure_tables(self) -> dict[str, pd.DataFrame]:
+        tables = super().figure_tables()
+        ends = self.episodes.query("copy == 0")["round"]
+        for name in BUILDERS:
+            first = self.tables[name].query("copy == 0")
+            tables[name] = first[first["round"].isin(ends)] if ends.nunique() >= POINTS else first
+        return tables
+
+    def panels(self) -> list[Panel]:
+        from arena.reports.matches import episode_panel
+
+        return [episode_panel(self.episodes, self.summary.get("value")), *super().panels()]
+
+
+class Tape:
+    """What has been logged. Clones of a recorder in one process, as SuperSuit makes, all write to one tape."""
+
+    living: ClassVar[weakref.WeakValueDictionary[str, Tape]] = weakref.WeakValueDictionary()
+
+    def __init__(self, name: str) -> None:
+        self.name, self.copies, Tape.living[name] = name, 0, self
+        self.pieces: dict[str, list[pa.Table]] = {name: [] for name in BUILDERS}
+        self.recorders: list[Recorder] = []
+        self.latest: tuple[Match, Any] | None = None
+
+    @staticmethod
+    def find(name: str) -> Tape:
+        return Tape.living.get(name) or Tape(name)
+
+    def __reduce__(self) -> Any:
+        return Tape.find, (self.name,)
+
+
+class Recorder:
+    """What the four wrappers share. `run` may be read at any time."""
+
+    env: Any
+
+    def _open(self, log: str | int) -> None:
+        if not hasattr(self.env.unwrapped, "matches"):
+            raise InputError("record takes one of arena's environments, in any wrappers")
+        Schedule(log, 1)
+        self._log, self._tape, self._episode, self._over = log, Tape(uuid.uuid4().hex), -1, False
+        self._watched: list[Match] = []
+        self._first_copy = 0
+
+    def _begin(self) -> None:
+        """Call after a reset."""
+        self._watched, self._episode, self._over = self.env.unwrapped.matches, self._episode + 1, False
+        if self not in self._tape.recorders:
+            self._tape.recorders.append(self)
+            self._first_copy, self._tape.copies = self._tape.copies, self._tape.copies + len(self._watched)
+        self._arm()
+
+    def _arm(self) -> None:
+        core, first = self.env.unwrapped, self._watched[0]
+        rounds = getattr(core, "fleet", core).max_cycles
+        due = Schedule(self._log, rounds, points=POINTS).between(first.board.round, rounds)
+        for match in self._watched:
+            match.log_at(due)
+
+    def _collect(self) -> None:
+        """Move the episode's rows so far to the tape, with the latest round's."""
+        for copy, match in enumerate(self._watched, self._first_copy):
+            if match.board.round not in (0, *match.logged()[-1:, 0]):
+                match.log_now()
+            if len(rows := match.logged()):
+                self._tape.latest = (match, rows[-1]) if copy == 0 else self._tape.latest
+                for name, build in BUILDERS.items():
+                    table = build(match, rows)
+                    for key, value in ("episode", self._episode), ("copy", copy):
+                        table = table.add_column(0, key, pa.array(np.full(len(table), value)))
+                    self._tape.pieces[name].append(table)
+        if self._watched:
+            self._arm()
+
+    def reset(self, *arguments: Any, **options: Any) -> Any:
+        self._collect()
+        result = super().reset(*arguments, **options)  # type: ignore[misc]
+        self._begin()
+        return result
+
+    @property
+    def run(self) -> Recording:
+        for recorder in self._tape.recorders:
+            recorder._collect()
+        if not self._tape.latest:
+            raise InputError("nothing has been recorded yet; reset and step the environment first")
+        return _recording(self._tape, *self._tape.latest)
+
+
+def _recording(tape: Tape, match: Match, row: Any) -> Recording:
+    tables, episode = {}, ["copy", "episode"]
+    for name, pieces in tape.pieces.items():
+        table = pa.concat_tables(pieces, promote_options="default").to_pandas().rename(columns={"round": "step"})
+        same = [*episode, "step", "seat", *["action"] * (name == "strategies")]
+        tables[name] = table.drop_duplicates(same).sort_values([*episode, "step"], kind="stable", ignore_index=True)
+    lengths = tables["rounds"].groupby(episode)["step"].max()
+    before = (lengths.groupby("copy").cumsum() - lengths).rename("before")
+    for table in tables.values():
+        table.insert(0, "round", table["step"] + table.join(before, on=episode)["before"])
+    rounds = tables["rounds"]
+    episodes = rounds.drop_duplicates([*episode, "seat"], keep="last").drop(columns=["action", "reward"])
+    sums = [name for name in SUMS if name in rounds]
+    earlier = (
+        episodes.set_index([*episode, "seat"])[sums]
+        .groupby(["copy", "seat"])
+        .transform(lambda own: own.shift(fill_value=0).cumsum(skipna=False))
+    )
+    rounds[sums] += rounds[[*episode, "seat"]].join(earlier, on=[*episode, "seat"])[sums]
+    summary = summarise(match, row, {}) | {"partial": False, "episodes": len(lengths), "copies": tape.copies}
+    summary = {
+        key: value
+        for key, value in summary.items()
+        if key not in ("loss", "realised_loss", "best_loss", "regret", "bound")
+    }
+    for name, seat in summary["seats"].items():
+        own, last = (table[(table["copy"] == 0) & (table["seat"] == name)] for table in (episodes, rounds))
+        seat |= {key: last[key].iloc[-1] for key in sums} | {
+            key: np.average(own[key], weights=own["step"]) for key in ("mean_reward", "best_mean_reward")
+        }
+    summary["rounds"] = int(lengths[0].sum())
+    extra = reference_tables(match) if match.board.round else {}
+    recording = Recording(summary, tables | {"episodes": episodes.reset_index(drop=True)} | extra, {"log": "auto"})
+    recording.game = match.game
+    recording.tables.parts.update(dict(recording.tables))  # now, since the match is about to be played again
+    return recording
+
+
+class ParallelRecorder(Recorder, BaseParallelWrapper):  # type: ignore[misc]
+    pass
+
+
+class AECRecorder(Recorder, BaseWrapper):  # type: ignore[misc]
+    pass
+
+
+class SingleRecorder(Recorder, gymnasium.Wrapper[Any, Any, Any, Any]):
+    pass
+
+
+class VectorRecorder(Recorder, gymnasium.vector.VectorWrapper):
+    def step(self, actions: Any) -> Any:
+        if self._over:  # this step only resets, and plays no round
+            self._collect()
+        result = super().step(actions)
+        if self._over:
+            self._begin()
+        self._over = bool(result[3][0])
+        return result
+
+
+def record(env: Any, log: str | int = "auto") -> Any:
+    """Wrap a Parallel, AEC, Gymnasium or vector environment of arena's. The wrapper's `run` is what it has logged.
+
+    `log` is "auto" for 20 rounds of each episode, "all", or N for every Nth.
+    """
+    kinds = {
+        ParallelEnv: ParallelRecorder,
+        AECEnv: AECRecorder,
+        gymnasium.vector.VectorEnv: VectorRecorder,
+        gymnasium.Env: SingleRecorder,
+    }
+    for kind, wrapper in kinds.items():
+        if isinstance(env, kind):
+            recorder = wrapper(env)
+            recorder._open(log)
+            return recorder
+    raise InputError(f"record takes a PettingZoo or Gymnasium environment, not {env!r:.60}")

@@ -1,0 +1,67 @@
+"""Playing a match step by step through an environment, so that its wrappers take effect.
+
+The agents sit in a twin of the environment's own match. They decide there; the environment plays the round; then the
+twin settles the actions that really arrived, and the agents learn from the infos that came back.
+"""
+
+from typing import Any
+
+import numpy as np
+from pettingzoo import AECEnv, ParallelEnv
+
+from arena.engine.loop import DECIDE, SETTLE, UPDATE, WHOLE_ROUND
+from arena.engine.match import Match
+from arena.envs.parallel import GameEnv
+from arena_agents.core.errors import InputError
+
+
+def is_environment(game: Any) -> bool:
+    if isinstance(game, AECEnv) or (isinstance(game, ParallelEnv) and not isinstance(game.unwrapped, GameEnv)):
+        raise InputError("play takes a game, or an environment made by arena.parallel_env in any wrappers")
+    return isinstance(game, ParallelEnv)
+
+
+class Stepper:
+    def __init__(self, env: Any, match: Match, seed: int) -> None:
+        self.env, self.match, self.seed, self.core = env, match, seed, env.unwrapped
+        inner, terms = self.core.match, match.terms
+        if terms.rounds > self.core.max_cycles:
+            raise InputError(f"the environment ends after {self.core.max_cycles:,} rounds; raise its max_cycles")
+        if (terms.mode, match.feedback, terms.alternate) != (
+            inner.terms.mode,
+            inner.feedback,
+            False,
+        ) or inner.terms.noise:
+            raise InputError(
+                "an environment sets its own mode and feedback, cannot alternate, and takes noise from play"
+            )
+        if match.starts != inner.starts or any(setting.graph for setting in match.layout.settings):
+            raise InputError("through an environment, agents choose among listed actions; give the game routes=")
+
+    def play(self, until: int) -> None:
+        match, inner, names = self.match, self.core.match, self.core.possible_agents
+        sampled, action = match.terms.mode == "sampled", match.seats.every("action")
+        if match.board.round == 0:
+            self.env.reset(seed=self.seed)
+        while match.board.round < until:
+            match.play(until, DECIDE)
+            # An adversary in the environment answers strategies, which drawn actions do not show.
+            inner.seats.strategy[:], inner.seats.every("action")[:] = match.seats.strategy, action
+            opaque, inner.seats.opaque = inner.seats.every("opaque").copy(), match.seats.every("opaque")
+            chosen = (
+                action.tolist() if sampled else [match.vector("strategy", seat).copy() for seat in range(len(names))]
+            )
+            self.core.phases = SETTLE | UPDATE
+            try:
+                infos = self.env.step(dict(zip(names, chosen, strict=True)))[4]
+            finally:
+                self.core.phases, inner.seats.opaque = WHOLE_ROUND, opaque
+            action[:], match.seats.strategy[:] = inner.seats.every("action"), inner.seats.strategy
+            match.play(until, SETTLE)
+            for seat, name in enumerate(names):
+                seen = slice(None) if match.feedback[seat] == "full" else action[seat]
+                losses = infos[name]["losses" if match.feedback[seat] == "full" else "loss"]
+                if not 0 <= np.min(losses) <= np.max(losses) <= 1:
+                    raise InputError(f"a wrapper gave {name} losses outside [0, 1]: {losses}")
+                match.vector("signal", seat)[seen] = losses
+            match.play(match.board.round + 1, UPDATE)

@@ -1,0 +1,171 @@
+"""Many matches that differ in their horizon, seed or parameters."""
+
+from __future__ import annotations
+
+import contextlib
+import pickle
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+
+from arena.engine.chunks import Progress
+from arena.engine.game import Game
+from arena.engine.terms import Terms
+from arena.envs.seating import open_match
+from arena.results.result import table_property
+from arena.runs.play import run_match, terms_for
+from arena.runs.run import Run
+from arena.runs.storing import OfGames
+from arena.tournaments.workers import scatter
+from arena_agents.core.agent import Agent
+from arena_agents.core.registry import describe
+
+if TYPE_CHECKING:
+    from arena.reports.panel import Panel
+
+FEATURED = "featured_"
+CURVES = ("regret", "gap", "last_gap", "last_total_time")
+
+
+class Point(NamedTuple):
+    """One match. Those of one `case` differ only in horizon and seed."""
+
+    case: str
+    game: int
+    agents: list[Agent]
+    terms: Terms
+    seed: int
+    log: str | int
+
+
+class Sweep(OfGames):
+    """The summary's `seats` and measures are those of the featured match: the first case's longest."""
+
+    kind = "sweep"
+    runs = table_property("runs", "A row for each match and seat.")
+    curves = table_property("curves", "For each case, the first seat's course in the longest matches.")
+
+    def panels(self) -> list[Panel]:
+        from arena.reports.matches import match_panels
+        from arena.reports.sweeps import sweep_panels
+
+        featured = {name.removeprefix(FEATURED): self.tables[name] for name in self.tables if name.startswith(FEATURED)}
+        return [*sweep_panels(self.summary, self.tables), *match_panels(self.summary, featured)]
+
+
+def run_sweep(
+    games: list[Game],
+    points: Sequence[Point],
+    target_gap: float | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Ctrl-C keeps the matches that are finished, and marks the sweep as partial."""
+    for point in {(point.case, point.terms.rounds): point for point in points}.values():  # refuse early what will be
+        open_match(games[point.game], point.agents, terms_for(games[point.game], point.terms))
+    longest = {
+        case: max(point.terms.rounds for point in points if point.case == case) for case in {p.case for p in points}
+    }
+    featured = next(
+        at for at, p in enumerate(points) if (p.case, p.terms.rounds) == (points[0].case, longest[points[0].case])
+    )
+    here = jobs == 1 and scheduler is None
+    tasks = (
+        (at, games[point.game], point, target_gap, at == featured, longest[point.case])
+        for at, point in enumerate(points)
+    )
+    played: dict[int, _Played] = {}
+    done, total = 0, sum(point.terms.rounds for point in points)
+    with contextlib.suppress(KeyboardInterrupt):
+        for result in scatter(_play, tasks if here else map(cloudpickle.dumps, tasks), jobs, scheduler):
+            played[result.at], done = result, done + points[result.at].terms.rounds
+            if progress:
+                progress(done / total)
+    if not played:
+        raise KeyboardInterrupt
+    if featured not in played:  # the longest that was finished stands in
+        featured = max(played, key=lambda at: points[at].terms.rounds)
+        played[featured] = _play((featured, games[points[featured].game], points[featured], target_gap, True, 0))
+    results = [played[at] for at in sorted(played)]
+    runs = pd.DataFrame([row for result in results for row in result.rows])
+    curves = pd.concat([result.curve for result in results if result.curve is not None])
+    curves = curves.groupby(["case", "round"], sort=False, as_index=False).mean()
+    own_summary, own_tables = played[featured].featured or ({}, {})
+    summary = own_summary | {
+        "partial": len(played) < len(points),
+        "matches": len(played),
+        "featured": points[featured].case,
+    }
+    summary |= {"target_gap": target_gap, "race": _race(runs) if target_gap else [], "exponents": _exponents(runs)}
+    summary["cases"] = _cases(runs)
+    listed = [
+        p._asdict() | {"agents": list(map(describe, p.agents)), "terms": vars(p.terms)}
+        for p in map(points.__getitem__, sorted(played))
+    ]
+    tables = {"runs": runs, "curves": curves} | {FEATURED + name: table for name, table in own_tables.items()}
+    sweep = Sweep(summary, tables, {"points": listed, "target_gap": target_gap})
+    sweep.games = games
+    return sweep
+
+
+class _Played(NamedTuple):
+    at: int
+    rows: list[dict[str, Any]]
+    curve: pd.DataFrame | None
+    featured: tuple[dict[str, Any], dict[str, pd.DataFrame]] | None
+
+
+def _play(task: Any) -> _Played:
+    at, game, point, target_gap, featured, longest = pickle.loads(task) if isinstance(task, bytes) else task
+    match = open_match(game, point.agents, terms_for(game, point.terms))
+    run: Run = run_match(match, {"seed": point.seed, "log": point.log}, None, None, match.play)
+    if run.scenario["played"] < point.terms.rounds:
+        raise KeyboardInterrupt
+    log, seats = run.rounds, len(match.groups.names)
+    first, facts = log.iloc[::seats], {"case": point.case, "rounds": point.terms.rounds, "seed": point.seed}
+    if target_gap and "gap" in log:
+        above = np.flatnonzero(first["gap"].to_numpy() > target_gap)
+        settled = above[-1] + 1 if len(above) else 0
+        facts["rounds_to_gap"] = first["round"].iloc[settled] if settled < len(first) else np.nan
+    last = log.iloc[-seats:].drop(columns=["round", "action", "reward"]).to_dict("records")
+    rows = [facts | {"agent": str(agent)} | row for agent, row in zip(match.groups.agents, last, strict=True)]
+    curve = None
+    if featured or point.terms.rounds == longest:
+        curve = first[["round", *(name for name in CURVES if name in log)]].assign(case=point.case)
+        if game.kind == "expert_advice":
+            curve["loss"] = first["regret"] - first["best_mean_reward"] * first["round"]
+    return _Played(at, rows, curve, (run.summary, run.figure_tables()) if featured else None)
+
+
+def _longest(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs[runs["rounds"] == runs.groupby("case")["rounds"].transform("max")]
+
+
+def _cases(runs: pd.DataFrame) -> Any:
+    """Each case's longest matches, averaged over seeds."""
+    columns = [
+        name for name in ("mean_reward", "regret", "bound", "gap", "last_gap", "last_total_time") if name in runs
+    ]
+    return _longest(runs).groupby(["case", "seat"], sort=False, as_index=False)[columns].mean().to_dict("records")
+
+
+def _race(runs: pd.DataFrame) -> Any:
+    if "rounds_to_gap" not in runs:
+        return []
+    means = _longest(runs).groupby("case", sort=False)["rounds_to_gap"].agg(lambda own: own.mean(skipna=False))
+    return means.sort_values(kind="stable").reset_index().to_dict("records")
+
+
+def _exponents(runs: pd.DataFrame) -> list[dict[str, Any]]:
+    """The slope of log regret against log horizon. There is none where the regret is not positive."""
+    fits = []
+    for (case, seat), rows in runs.groupby(["case", "seat"], sort=False):
+        regret = rows.groupby("rounds")["regret"].mean()
+        if len(regret) > 1:
+            slope = np.polyfit(np.log(regret.index), np.log(regret), 1)[0] if (regret > 1e-9).all() else None
+            fits.append({"case": case, "seat": seat, "exponent": slope})
+    return fits

@@ -1,0 +1,1 @@
+"""Equilibria, flows and linear programs, each with a certificate."""

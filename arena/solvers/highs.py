@@ -1,0 +1,51 @@
+"""Dense linear programs through HiGHS."""
+
+from typing import Any
+
+import highspy
+import numpy as np
+
+from arena_agents.core.native import Floats
+
+TIGHT = {
+    "output_flag": False,
+    "presolve": "off",  # it finds nothing in a dense matrix, and takes long to do so
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+    "small_matrix_value": 1e-12,
+}
+
+
+def minimise(
+    cost: Floats, matrix: Floats, low: Floats, high: Floats, least: Floats, **options: Any
+) -> tuple[Floats, Floats] | None:
+    """Minimise cost.x subject to low <= matrix x <= high and x >= least. Returns x and the rows' multipliers."""
+    solver, (rows, columns) = highspy.Highs(), matrix.shape
+    for name, value in (TIGHT | options).items():
+        solver.setOptionValue(name, value)
+    starts, indices = np.arange(columns + 1, dtype=np.int32) * rows, np.tile(np.arange(rows, dtype=np.int32), columns)
+    sizes, unbounded, continuous = (columns, rows, matrix.size), np.full(columns, np.inf), np.zeros(columns, np.int32)
+    by_column, sense = int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize)
+    solver.passModel(
+        *sizes, by_column, sense, 0.0, cost, least, unbounded, low, high, starts, indices, matrix.T.ravel(), continuous
+    )
+    solver.run()
+    solution = solver.getSolution()
+    if not (solution.value_valid and solution.dual_valid):
+        return None
+    return np.array(solution.col_value), -np.array(solution.row_dual)
+
+
+def solve_game(loss: Floats, **options: Any) -> tuple[Floats, Floats] | None:
+    """Both players' strategies for a row player's losses. The longer side gives the variables: the basis is smaller."""
+    if loss.shape[0] < loss.shape[1]:
+        found = solve_game(-loss.T, **options)
+        return found and (found[1], found[0])
+    rows, columns = loss.shape
+    matrix = np.zeros((rows + 1, columns + 1))
+    matrix[:rows, :columns], matrix[rows, :columns], matrix[:rows, columns] = loss, -1, 1
+    cost, least = np.zeros((2, rows + 1))
+    low, high = np.full(columns + 1, -np.inf), np.zeros(columns + 1)
+    cost[rows], least[rows], low[columns], high[columns] = 1, -np.inf, 1, 1
+    found = minimise(cost, matrix.T, low, high, least, **options)
+    return found and (found[0][:rows], found[1][:columns])

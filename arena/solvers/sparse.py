@@ -1,0 +1,69 @@
+"""Sparse matrices for the LP solvers: checking what users pass, and products in kernels."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from arena.games.arrays import LARGEST, checked_matrix
+from arena_agents.core.errors import InputError
+from arena_agents.core.native import Floats, Indices, Struct, helper
+from arena_agents.core.numerics import fill
+
+
+class Rows(Struct):
+    first: Indices
+    column: Indices
+    entry: Floats
+
+
+def make_rows(matrix: Any) -> Rows:
+    matrix = sparse.csr_array(matrix)
+    return Rows(first=matrix.indptr, column=matrix.indices, entry=matrix.data)
+
+
+@helper
+def multiply(rows: Rows, vector: Floats, out: Floats) -> None:
+    """out = A vector"""
+    first, column, entry = rows.first, rows.column, rows.entry
+    for i in range(len(out)):
+        total = 0.0
+        for k in range(first[i], first[i + 1]):
+            total += entry[k] * vector[column[k]]
+        out[i] = total
+
+
+@helper
+def combine(rows: Rows, weights: Floats, out: Floats) -> None:
+    """out = weights' A"""
+    first, column, entry = rows.first, rows.column, rows.entry
+    fill(out, 0.0)
+    for i in range(len(weights)):
+        for k in range(first[i], first[i + 1]):
+            out[column[k]] += entry[k] * weights[i]
+
+
+def checked_vector(what: str, values: Any, size: int, infinite: bool = False) -> Floats:
+    """That many numbers; one number stands for all."""
+    try:
+        vector = np.array(
+            np.broadcast_to(np.asarray(values, np.float64), size) if np.ndim(values) == 0 else values, np.float64
+        )
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be numbers, not {values!r:.60}") from None
+    if vector.shape != (size,):
+        raise InputError(f"{what} must be {size} numbers, not shape {vector.shape}")
+    if (bad := ~((np.abs(vector) <= LARGEST) | (infinite & np.isinf(vector)))).any():
+        raise InputError(f"{what} has {vector[np.argmax(bad)]} at index {np.argmax(bad)}, and must be finite")
+    return vector
+
+
+def checked_system(A: Any, b: Any) -> tuple[Any, Floats]:
+    """A as a CSR array without stored zeros, and b."""
+    matrix = sparse.csr_array(A if sparse.issparse(A) else checked_matrix("A", A), dtype=np.float64, copy=True)
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise InputError(f"A must have two dimensions and at least one column, not shape {matrix.shape}")
+    matrix.sum_duplicates()
+    checked_vector("A's stored entries", matrix.data, matrix.nnz)
+    matrix.eliminate_zeros()
+    return matrix, checked_vector("b", b, matrix.shape[0])

@@ -1,0 +1,55 @@
+"""Spreading tasks over this process, joblib's workers or a Dask cluster."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from arena_agents.core.errors import InputError, whole
+
+Answer = TypeVar("Answer")
+
+
+def count_workers(jobs: int) -> int:
+    """-1 means one for each processor."""
+    if jobs != -1:
+        return whole("jobs", jobs, 1, 1024)
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+def scatter(work: Callable[[Any], Answer], tasks: Iterable[Any], jobs: int, scheduler: str | None) -> Iterator[Answer]:
+    """The answers, in the order in which they are finished."""
+    if scheduler is not None:
+        yield from _on_cluster(work, iter(tasks), scheduler)
+    elif count_workers(jobs) == 1:
+        yield from map(work, tasks)
+    else:
+        import joblib
+
+        # Idle workers leave soon, since they outlive a parent that was killed.
+        with joblib.parallel_config("loky", idle_worker_timeout=20, inner_max_num_threads=1):
+            run = joblib.Parallel(count_workers(jobs), return_as="generator_unordered", batch_size=1)
+            yield from run(map(joblib.delayed(work), tasks))
+
+
+def _on_cluster(work: Callable[[Any], Answer], tasks: Iterator[Any], scheduler: str) -> Iterator[Answer]:
+    """Dask itself plays again whatever a lost worker held."""
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError('a scheduler needs Dask: install arena with its "dask" extra') from None
+    try:
+        client = Client(scheduler, set_as_default=False, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+    with client:
+        submit = functools.partial(client.submit, work, pure=False)
+        running = as_completed(loop=client.loop)
+        while True:
+            room = 4 * max(sum(client.nthreads().values()), 1) - running.count()
+            running.update([submit(task) for task in itertools.islice(tasks, max(room, 0))])
+            if running.is_empty():
+                return
+            yield from (future.result() for future in running.next_batch())
