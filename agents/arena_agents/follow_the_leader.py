@@ -1,6 +1,6 @@
 """Follow the leader, which in self-play is fictitious play."""
 
-from arena_agents.core.agent import Agent, Setting
+from arena_agents.core.agent import Agent
 from arena_agents.core.native import Struct, kernel
 from arena_agents.core.numerics import add, assign, dot, total
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, play_cheapest
@@ -36,6 +36,3 @@ class FollowTheLeader(Agent):
 
     kernel = follow_the_leader
     space = "any"
-
-    def prepare(self, setting: Setting) -> Struct:
-        return Changes()

@@ -2,7 +2,7 @@
 
 import math
 
-from arena_agents.core.agent import Agent, Setting
+from arena_agents.core.agent import Agent
 from arena_agents.core.native import Struct, kernel
 from arena_agents.core.numerics import (
     dot,
@@ -49,6 +49,3 @@ class PredictiveRegretMatchingPlus(Agent):
 
     name = "predictive-rm+"
     kernel = predictive_regret_matching
-
-    def prepare(self, setting: Setting) -> Struct:
-        return Surprise()

@@ -2,7 +2,7 @@
 
 import math
 
-from arena_agents.core.agent import Agent, Setting
+from arena_agents.core.agent import Agent
 from arena_agents.core.native import Struct, kernel
 from arena_agents.core.numerics import (
     largest,
@@ -58,6 +58,3 @@ class TsallisINF(Agent):
     feedback = "bandit"
     draws = True
     bound_is_expected = True
-
-    def prepare(self, setting: Setting) -> Struct:
-        return Normaliser()

@@ -59,7 +59,7 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
     for grid in grids(summary):
         table = Table(box=box.SIMPLE_HEAD, title=grid.title, title_justify="left", pad_edge=False, show_edge=False)
         rows = [grid.header, *grid.rows]
-        if len(grid.header) > len(rows) + 2:  # a few long records fit a terminal better side by side
+        if len(grid.rows) <= 2 and len(grid.header) > 6:  # a few long records fit a terminal better side by side
             rows = [list(column) for column in zip(*rows, strict=True)]
         for name in rows[0]:
             table.add_column(name, overflow="fold")

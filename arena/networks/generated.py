@@ -44,7 +44,7 @@ def city(size: int = 10, zones: int = 16, seed: int = 0, demand: float = 1.0) ->
     centres = random.choice(len(places), min(whole("zones", zones, 2, 2000), len(places)), replace=False)
     people = random.lognormal(0, 0.5, len(centres))
     gravity = np.outer(people, people) * (1 - np.eye(len(centres)))
-    amounts = gravity.ravel() * (1200 * size * number("demand", demand, strict=True) / gravity.sum())
+    amounts = gravity.ravel() * (2000 * size * number("demand", demand, strict=True) / gravity.sum())
     trips = {"origin": np.repeat(centres, len(centres)), "destination": np.tile(centres, len(centres))}
     return Network(links, pd.DataFrame({**trips, "demand": amounts}), nodes=places, positions=places, name="city")
 

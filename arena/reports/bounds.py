@@ -41,7 +41,7 @@ def draw_bounds(steps: pd.DataFrame, axes: Axes) -> None:
             label=side,
             color=style(at)["color"],
         )
-    if steps["upper"].max() > 20 * steps["lower"].min() > 0:
+    if steps["lower"].min() >= 0:
         log_axis(axes, "y")
     log_axis(axes, "x")
     finish(axes, "step", "value")

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from arena.reports.networks import network_panel
-from arena.reports.panel import INK, Panel, finish, literal, log_axis, plain_ticks, style
+from arena.reports.panel import INK, Panel, finish, literal, log_axis, style
 
 MOST_SEATS, MOST_ACTIONS = 8, 8
 
@@ -113,8 +113,6 @@ def draw_regret(lines: Mapping[str, pd.DataFrame], axes: Axes) -> None:
                 label = f"its {column.replace('_', ' ')}"
                 axes.plot(rows["round"], rows[column], label=label, linewidth=1, **style(at) | {"linestyle": dashes})
     axes.axhline(0, color=INK, linewidth=0.6)
-    plain_ticks(axes, "x")
-    plain_ticks(axes, "y")
     finish(axes, "round", "regret")
 
 
@@ -137,8 +135,7 @@ def draw_value(rows: pd.DataFrame, value: float | None, axes: Axes) -> None:
 def draw_gaps(rows: pd.DataFrame, axes: Axes) -> None:
     axes.plot(rows["round"], rows["last_gap"], label="current play", linewidth=0.8, alpha=0.7, **style(1))
     axes.plot(rows["round"], rows["gap"], label="average play", **style(0))
-    if (rows["gap"] > 0).any():
-        log_axis(axes, "y")
+    log_axis(axes, "y")
     _by_round(axes, "gap")
 
 
@@ -156,8 +153,7 @@ def draw_time(rows: pd.DataFrame, summary: Mapping[str, Any], axes: Axes) -> Non
     for at, name in enumerate(("equilibrium", "optimum"), 1):
         if summary.get(f"{name}_time") is not None:
             axes.axhline(summary[f"{name}_time"], label=name, linewidth=1, **style(at) | {"linestyle": "--"})
-    if rows["last_total_time"].max() > 20 * rows["last_total_time"].min() > 0:
-        log_axis(axes, "y")
+    log_axis(axes, "y")
     _by_round(axes, "total time")
 
 
@@ -168,7 +164,7 @@ def draw_strategy(rows: pd.DataFrame, column: str, target: Any, axes: Axes) -> N
         axes.plot(path["round"], path[column], label=literal(label), **style(at))
         if target is not None:
             axes.axhline(target[action], linewidth=1, **style(at) | {"linestyle": "--"})
-    axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
+    axes.set_ylim(-0.02 * axes.get_ylim()[1], 1.04 * axes.get_ylim()[1])
     _by_round(axes, "probability")
 
 

@@ -23,7 +23,7 @@ def render_page(kind: str, summary: Mapping[str, Any], panels: Sequence[Panel]) 
         kind=kind,
         title=printable(summary.get("name") or summary.get("game") or kind),
         partial=summary.get("partial"),
-        facts=facts(summary),
+        facts=[fact for fact in facts(summary) if fact[0] != "name"],
         grids=grids(summary),
         figures=[(printable(panel.title), panel.caption, _svg(panel)) for panel in panels],
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogFormatter, NullLocator, ScalarFormatter
 
 from arena.reports.words import printable
 
@@ -61,25 +61,24 @@ def style(index: int) -> dict[str, Any]:
 
 
 def log_axis(axes: Axes, which: str) -> None:
-    """A logarithmic axis with plain labels and no minor ticks, both of which take long to draw."""
-    (axes.set_xscale if which == "x" else axes.set_yscale)("log")
-    plain_ticks(axes, which)
-
-
-def plain_ticks(axes: Axes, which: str) -> None:
+    """A logarithmic axis if the data span a decade, without the minor ticks that take long to draw."""
     axis = axes.xaxis if which == "x" else axes.yaxis
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(_tick))
+    if axis.get_data_interval()[1] > 10 * axis.get_minpos():  # a narrower one might have no tick at all
+        (axes.set_xscale if which == "x" else axes.set_yscale)("log")
+        axis.set_minor_locator(NullLocator())
 
 
 def _tick(value: float, _position: int) -> str:
     if value == 0 or 1e-3 <= abs(value) < 1e5:
         return f"{value:,g}"
-    mantissa, exponent = f"{value:.2e}".split("e")
+    mantissa, exponent = f"{value:.4e}".split("e")
     return f"{float(mantissa):g}e{int(exponent)}"
 
 
 def finish(axes: Axes, x: str, y: str, legend: bool = True) -> None:
+    for axis in axes.xaxis, axes.yaxis:
+        if isinstance(axis.get_major_formatter(), ScalarFormatter | LogFormatter):
+            axis.set_major_formatter(FuncFormatter(_tick))
     axes.set_xlabel(x, fontsize=9)
     axes.set_ylabel(y, fontsize=9)
     axes.grid(color="#e8e8e8", linewidth=0.6)

@@ -14,15 +14,16 @@ MOST_LINES = 20
 
 def sweep_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
     runs, curves = tables["runs"], tables["curves"]
-    for seat in list(runs["seat"].unique())[:2] if summary["exponents"] else []:
-        fits = {fit["case"]: fit["exponent"] for fit in summary["exponents"] if fit["seat"] == seat}
-        if any(exponent is not None for exponent in fits.values()):
-            yield Panel(
-                f"horizons_{seat}",
-                f"Regret by horizon, {seat}",
-                "Each point is a whole match, tuned to its horizon, and averaged over seeds. A slope of 1/2 is the square-root rate, and 1 is no learning.",
-                partial(draw_horizons, runs[runs["seat"] == seat], fits),
-            )
+    fits: dict[str, float | None] = {}
+    for fit in summary["exponents"]:
+        fits.setdefault(fit["case"], fit["exponent"])
+    if any(exponent is not None for exponent in fits.values()):
+        caption = (
+            "Each point is a whole match, tuned to its horizon and averaged over seeds. "
+            "A slope of 1/2 is the square-root rate, and 1 is no learning."
+        )
+        first_seat = runs[runs["seat"] == runs.groupby("case")["seat"].transform("first")]
+        yield Panel("horizons", "Regret by horizon, first seat", caption, partial(draw_horizons, first_seat, fits))
     if runs["case"].nunique() == 1:
         return
     longest = "The longest matches, averaged over seeds."
@@ -67,7 +68,7 @@ def draw_horizons(runs: pd.DataFrame, fits: Mapping[str, float | None], axes: Ax
 def draw_curves(curves: pd.DataFrame, column: str, logarithmic: bool, axes: Axes) -> None:
     for at, (case, rows) in enumerate(list(curves.groupby("case", sort=False))[:MOST_LINES]):
         axes.plot(rows["round"], rows[column], label=literal(case), linewidth=1.2, **style(at))
-    if logarithmic and (curves[column] > 0).any():
+    if logarithmic:
         log_axis(axes, "y")
     if column not in ("regret", "loss"):
         log_axis(axes, "x")

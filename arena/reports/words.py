@@ -18,7 +18,7 @@ def printable(text: object) -> str:
     return re.sub("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]", "\ufffd", str(text))
 
 
-def show(value: Any) -> str:
+def show(value: Any, digits: int = 6) -> str:
     if value is None:
         return "-"
     if isinstance(value, bool):
@@ -29,7 +29,7 @@ def show(value: Any) -> str:
             for item in value[:MOST_ITEMS]
         ) + (" ..." if len(value) > MOST_ITEMS else "")
     if isinstance(value, float):
-        return f"{value:,.0f}" if 1e6 <= abs(value) < 1e13 else f"{value:,.6g}"
+        return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e13 else f"{value:,.{digits}g}"
     return f"{value:,}" if isinstance(value, int) else printable(value)
 
 
@@ -51,7 +51,7 @@ def grids(summary: Mapping[str, Any]) -> list[Grid]:
     for title, value in summary.items():
         if records := _records(value):
             keys = [key for key in records[0] if any(record.get(key) is not None for record in records)]
-            rows = [[show(record.get(key)) for key in keys] for record in records[:MOST_ROWS]]
+            rows = [[show(record.get(key), 4) for key in keys] for record in records[:MOST_ROWS]]
             more = f" (the first {MOST_ROWS} of {len(records):,})" if len(records) > MOST_ROWS else ""
             found.append(Grid(title.replace("_", " ") + more, [printable(key).replace("_", " ") for key in keys], rows))
     return found

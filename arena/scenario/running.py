@@ -48,7 +48,9 @@ def run_scenario(
         options = {key: value for key, value in scenario if key not in ("kind", "title")}
         if isinstance(scenario, schema.Tournament):
             options["games"] = [make_game(game, folder) for game in scenario.games]
-            return tournament(**options, title=scenario.title, jobs=jobs, scheduler=scheduler, out=out, under=under, progress=progress)
+            return tournament(
+                **options, title=scenario.title, jobs=jobs, scheduler=scheduler, out=out, under=under, progress=progress
+            )
         if out is not None:
             require_unused(Path(out))
         elif under is not None:
@@ -63,7 +65,9 @@ def run_scenario(
         else:
             result = _solve(scenario, options, folder, progress)
     if isinstance(result, Result):
-        result.summary = result.summary | {"name": scenario.title} if scenario.title else result.summary
+        result.summary = (
+            {"name": None} | result.summary | {"name": scenario.title} if scenario.title else result.summary
+        )
         if out is not None:
             result.save(out)
     return result

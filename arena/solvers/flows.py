@@ -110,7 +110,9 @@ def _solve(network: Network, problem: str, epsilon: float, max_steps: int | None
         packing, log = pack(sizes, amounts, oracle, routing, epsilon, limit, progress, tighten)
         _split(network, demand, usable, packing.best_amounts, routes)
         apart = distances(demand, packing.best_lengths)  # the upper bound too is checked afresh
-        lengths = packing.best_lengths * ((1 + ROUNDING) / (demand.amount @ apart if problem == "concurrent" else apart.min()))
+        lengths = packing.best_lengths * (
+            (1 + ROUNDING) / (demand.amount @ apart if problem == "concurrent" else apart.min())
+        )
         upper = float(capacity @ lengths)
     elif problem == "max":
         cuts.tighten(None)

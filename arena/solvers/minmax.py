@@ -56,8 +56,14 @@ def solve(game: GameLike, *, gap: float | None = None) -> Solution:
             continue
         x, y = x / x.sum(), y / y.sum()
         lower, upper = float((x @ shifted).min()), float((shifted @ y).max())
+        middle = offset + (lower + upper) / 2
         found = Solution(
-            offset + (lower + upper) / 2, x, y, max(upper - lower, 0.0), float(floors.max()), float(ceilings.min())
+            0.0 if abs(middle) < 1e-15 * matrix.span else middle,
+            x,
+            y,
+            max(upper - lower, 0.0),
+            float(floors.max()),
+            float(ceilings.min()),
         )
         if found.gap <= target * matrix.span:
             return found

@@ -100,8 +100,8 @@ class Agent:
         """A round has been played."""
 
     def prepare(self, setting: Setting) -> Struct:
-        """The struct that the kernel gets as its third argument. Raise `InputError` if the setting will not do."""
-        return Struct()
+        """The kernel's third argument, by default all zeros. Raise `InputError` if the setting will not do."""
+        return self.kernel.own() if self.kernel else Struct()
 
     def preview(self) -> str | None:
         """What it wants to see before it plays: "losses" against the others' strategies, or experts' "opinions"."""

@@ -95,6 +95,8 @@ def seat_agent(agent: Agent, setting: Setting, seats: Seat, rows: Any, starts: A
         own: Struct = agent.prepare(setting)
     except InputError as error:
         raise InputError(f"{agent}: {error}") from None
+    if not isinstance(own, agent.kernel.own):  # the kernel would read and write past it
+        raise TypeError(f"{type(agent).__name__}.prepare must return a {agent.kernel.own.__name__}")
     rows, copies = (rows[0], 0) if len(rows) == 1 else (rows, np.arange(len(rows)))
     seats.bind("kernel", agent.kernel, rows)
     seats.bind("own", own.repeat(np.size(rows)), rows, copies)

@@ -60,8 +60,17 @@ class Kernel:
         functools.update_wrapper(self, function)
 
     @functools.cached_property
+    def hints(self) -> dict[str, Any]:
+        return get_type_hints(self.function)
+
+    @functools.cached_property
+    def own(self) -> Any:
+        """The type of its last argument. Whoever stores the kernel must store such a struct with it."""
+        return [hint for name, hint in self.hints.items() if name != "return"][-1]
+
+    @functools.cached_property
     def compiled(self) -> Any:
-        hints = get_type_hints(self.function)
+        hints = dict(self.hints)
         result = hints.pop("return", type(None))
         signature = _native_type(result)(*map(_native_type, hints.values()))
         try:
@@ -72,7 +81,7 @@ class Kernel:
     @functools.cached_property
     def call(self) -> Callable[..., Any]:
         """The compiled function, for Python. It releases the GIL."""
-        hints = get_type_hints(self.function)
+        hints = dict(self.hints)
         plain = {int: ctypes.c_int64, float: ctypes.c_double}
         result = plain.get(hints.pop("return", None))
         return ctypes.CFUNCTYPE(result, *(plain.get(hint, ctypes.c_void_p) for hint in hints.values()))(self.address)
