@@ -10,7 +10,7 @@ from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.errors import InputError, number, unknown, whole
 from arena_agents.core.native import Floats, Ints, Struct, kernel
 from arena_agents.core.numerics import assign, one_hot
-from arena_agents.core.seat import BOUND, LEARN, Seat
+from arena_agents.core.seat import BOUND, Seat
 
 
 class Plan(Struct):
@@ -20,7 +20,7 @@ class Plan(Struct):
 
 @kernel
 def fixed(call: int, seat: Seat, own: Plan) -> None:
-    if call == BOUND or (call == LEARN and len(own.sequence) <= 1):
+    if call == BOUND:
         return
     if len(own.sequence):
         one_hot(seat.strategy, own.sequence[seat.round % len(own.sequence)])
@@ -57,6 +57,9 @@ class Fixed(Agent):
             )
         given = {"action": action, "strategy": mix, "sequence": cycle}
         vars(self).update(given, _given=((), given))
+
+    def learns(self) -> bool:
+        return self.sequence is not None
 
     def admits_actions(self) -> bool:
         return self.action == 0

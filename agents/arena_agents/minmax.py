@@ -18,6 +18,9 @@ class MinMax(Agent):
     kernel = fixed
     feedback = "bandit"
 
+    def learns(self) -> bool:
+        return False
+
     def prepare(self, setting: Setting) -> Struct:
         if setting.equilibrium is None:
             raise InputError("it plays matrix games only")

@@ -4,7 +4,7 @@ import math
 
 from arena_agents.core.agent import Agent
 from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import (
+from arena_agents.core.numerics import inverse, largest, scale
     largest,
     scale,
 )
@@ -42,7 +42,7 @@ def tsallis_inf(call: int, seat: Seat, own: Normaliser) -> None:
         distance += mass * (math.sqrt(mass) - 1) / slope
         distance = distance if distance > 1 else 1.0
     own.distance = distance
-    scale(strategy, 1 / mass)
+    scale(strategy, inverse(mass))
 
 
 class TsallisINF(Agent):

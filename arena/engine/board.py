@@ -38,6 +38,7 @@ class Place(Seat):
     draws: bool
     given: bool  # `action` is set from outside
     feedback: int
+    learns: bool
     context: Floats  # the game's part of an observation
     observation: Singles
     gives_lengths: bool  # it writes link weights, and takes their shortest path

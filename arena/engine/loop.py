@@ -6,11 +6,12 @@ from arena.engine.board import FORESEE, FULL, GROW, INVALID_STRATEGY, LINKS, PLA
 from arena.engine.log import AFTER_LEARNING, BEFORE_LEARNING
 from arena_agents.core.draws import derive, pick, uniform
 from arena_agents.core.native import helper, invoke, kernel
-from arena_agents.core.numerics import add, dot, one_hot
+from arena_agents.core.numerics import add, clamp, dot, inverse, one_hot
 from arena_agents.core.seat import DRAW, LEARN, PREVIEW, START, play_cheapest
 
 DECIDE, SETTLE, UPDATE = 1, 2, 4
 WHOLE_ROUND = DECIDE | SETTLE | UPDATE
+NEXT = -1
 
 
 @kernel
@@ -39,29 +40,33 @@ def restart(episode: int, board: Board, seed: int) -> None:
 
 @kernel
 def advance(phases: int, board: Board, until: int) -> None:
-    """Play up to round `until`. The phases of one round can also be run a call at a time."""
+    """Play up to round `until`, or one round if that is NEXT. The phases of a round can be run a call at a time."""
     seats, turns = board.seats, board.turns
+    until = board.round + 1 if until == NEXT else until
     while board.round < until and not board.halted:
         now = board.round + 1
         due = now == board.next_due
+        at_once = phases == WHOLE_ROUND and turns == 1 and not due  # one visit to each seat, since a crowd's are many
         for turn in range(turns):
-            first, stop = (0, board.count) if turns == 1 else (turn, turn + 1)
             if phases & DECIDE and not decide(board, turns * now + turn):
                 return
             if phases & SETTLE:
                 invoke(board.game, PLAY, board, board.rules)
-                for index in range(first, stop):
-                    charge(board, seats[index])
-                if turn == turns - 1:
-                    add_to_averages(board, now)
-                    if due:
-                        invoke(board.logger, BEFORE_LEARNING, board, now)
+                weight = round_weight(board, now) if turn == turns - 1 else 0.0
+                board.weight += weight
+                for index in range(board.count):
+                    if turns == 1 or index == turn:
+                        charge(board, seats[index])
+                    add(seats[index].average, weight, seats[index].strategy)
+                    if at_once:
+                        learn(seats[index], now)
+                if due and turn == turns - 1:
+                    invoke(board.logger, BEFORE_LEARNING, board, now)
             if not phases & UPDATE:
                 return
-            for index in range(first, stop):
-                seat = seats[index]
-                seat.round = now
-                invoke(seat.kernel, LEARN, seat, seat.own)
+            for index in range(0 if at_once else board.count):
+                if turns == 1 or index == turn:
+                    learn(seats[index], now)
         board.round = now
         if due:
             invoke(board.logger, AFTER_LEARNING, board, now)
@@ -76,15 +81,12 @@ def decide(board: Board, counter: int) -> bool:
         look_ahead(board)
     for index in range(board.count):
         seat = board.seats[index]
-        strategy = seat.strategy
         if seat.given:
-            one_hot(strategy, seat.action)
+            one_hot(seat.strategy, seat.action)
             if not board.noise:
                 continue
-        mass = 0.0
-        for i in range(len(strategy)):
-            mass += strategy[i] if strategy[i] >= 0 else math.nan
-        if not (mass < math.inf if seat.space else abs(mass - 1) < 1e-6):
+        mass = checked_mass(seat)
+        if not mass >= 0:
             board.halted, board.focus = INVALID_STRATEGY, index
             return False
         if seat.space:
@@ -92,12 +94,26 @@ def decide(board: Board, counter: int) -> bool:
                 play_cheapest(seat)
             invoke(seat.space, DRAW, seat, seat.paths)
         elif seat.draws:
-            level = uniform(seat.dice, counter)
-            if level < board.noise:
-                seat.action = int(uniform(seat.dice, -counter) * seat.n)
-            else:
-                seat.action = pick(strategy, mass * (uniform(seat.dice, -counter) if board.noise else level))
+            draw(seat, counter, mass, board.noise)
     return True
+
+
+@helper
+def checked_mass(seat: Place) -> float:
+    """The sum of the strategy, or NaN if it is not valid."""
+    strategy, mass = seat.strategy, 0.0
+    for i in range(len(strategy)):
+        mass += strategy[i] if strategy[i] >= 0 else math.nan
+    return mass if (mass < math.inf if seat.space else abs(mass - 1) < 1e-6) else math.nan
+
+
+@helper
+def draw(seat: Place, counter: int, mass: float, noise: float) -> None:
+    level = uniform(seat.dice, counter)
+    if noise and uniform(seat.dice, -counter) < noise:
+        seat.action = int(level * seat.n)
+    else:
+        seat.action = pick(seat.strategy, mass * level)
 
 
 @helper
@@ -117,13 +133,13 @@ def look_ahead(board: Board) -> None:
 def charge(board: Board, seat: Place) -> None:
     """Enter the round in the ledger, and write what the agent may see of it."""
     loss, strategy, total, signal = seat.loss, seat.strategy, seat.total, seat.signal
-    low, gain, clip = seat.low, 1 / seat.span, seat.clip
+    low, gain, clip = seat.low, inverse(seat.span), seat.clip
     expected = 0.0
     for i in range(len(loss)):
         excess = loss[i] - low
         total[i] += excess
         expected += strategy[i] * excess
-        signal[i] = clip if excess * gain > clip else excess * gain if excess > 0 else 0.0
+        signal[i] = clamp(excess * gain, clip)
     if not board.sampled:
         seat.paid = low + expected
         seat.paid_total += expected
@@ -144,8 +160,7 @@ def charge(board: Board, seat: Place) -> None:
 
 
 @helper
-def add_to_averages(board: Board, now: int) -> None:
-    weight = round_weight(board, now)
-    board.weight += weight
-    for index in range(board.count):
-        add(board.seats[index].average, weight, board.seats[index].strategy)
+def learn(seat: Place, now: int) -> None:
+    seat.round = now
+    if seat.learns:
+        invoke(seat.kernel, LEARN, seat, seat.own)

@@ -76,6 +76,7 @@ class Match:
             at = rows[0] if len(rows) == 1 else np.array(rows)
             seats.every("feedback")[at] = FEEDBACK.index(feedback)
             seats.every("draws")[at] = terms.mode == "sampled" or feedback != "full" or agent.draws
+            seats.every("learns")[at] = agent.learns()
             if setting.graph:
                 seats.every("gives_lengths")[at] = agent.kernel is None or agent.rounds_observed() > 0
                 seats.every("clip")[at] = math.inf

@@ -5,7 +5,8 @@ losses that it saw (0 where hidden), and the game's context.
 """
 
 from arena.engine.board import FULL, RESET, Board, Place
-from arena_agents.core.native import helper, kernel
+from arena_agents.core.native import Singles, helper, kernel
+from arena_agents.core.numerics import clamp
 
 
 @helper
@@ -14,9 +15,10 @@ def frame_size(actions: int, context: int) -> int:
 
 
 @helper
-def unit(value: float) -> float:
-    """Clip to [0, 1]; NaN gives 0."""
-    return 1.0 if value > 1 else value if value > 0 else 0.0
+def age(observation: Singles, frame: int) -> None:
+    """Move every frame one place back."""
+    for i in range(len(observation) - 1, frame - 1, -1):
+        observation[i] = observation[i - frame]
 
 
 @kernel
@@ -27,14 +29,15 @@ def observe(call: int, board: Board, seat: Place) -> None:
         for i in range(len(out)):
             out[i] = i % frame == 0
     else:
-        for i in range(len(out) - 1, frame - 1, -1):
-            out[i] = out[i - frame]
+        age(out, frame)
         out[0] = 0.0
-        out[1] = unit((seat.paid - seat.low) / seat.span)
+        out[1] = clamp((seat.paid - seat.low) / seat.span, 1.0)
         drawn = board.sampled or seat.feedback != FULL
         played = seat.played if drawn and seat.space else seat.strategy
+        share = 0.0 if drawn and not seat.space else 1.0
         for i in range(n):
-            out[2 + i] = i == seat.action if drawn and not seat.space else unit(played[i])
-            out[2 + n + i] = unit(signal[i])
+            out[2 + i], out[2 + n + i] = clamp(share * played[i], 1.0), clamp(signal[i], 1.0)
+        if not share:
+            out[2 + seat.action] = 1.0
     for i in range(len(context)):
         out[2 + 2 * n + i] = context[i]

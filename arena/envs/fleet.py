@@ -1,14 +1,14 @@
-"""Copies of a match in which one seat is played from outside, stepped together by one kernel."""
+"""Copies of a match in which one seat is played from outside, and built-in agents play the others."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from arena.engine.board import Board
-from arena.engine.loop import WHOLE_ROUND, advance, restart
+from arena.engine.loop import advance, restart
 from arena.engine.match import Match
 from arena.engine.terms import Terms
+from arena.envs.copies import BAD_ACTION, HALTED, Copies, Entry, begin_copies, look_up_copies, step_copies, tabulate
 from arena.envs.seating import (
     checked_weights,
     horizon,
@@ -20,58 +20,13 @@ from arena.envs.seating import (
     spaces_of,
 )
 from arena.formats.load import GameLike, load_game
-from arena_agents.core.draws import derive, resolve_seed, uniform
+from arena.games.matrix import MatrixGame
+from arena_agents.core.draws import resolve_seed
 from arena_agents.core.errors import InputError, whole, within_limit
-from arena_agents.core.native import Floats, Ints, Kernel, Matrix, Singles, Struct, invoke, kernel
-from arena_agents.core.numerics import assign
+from arena_agents.core.native import Kernel, Singles
 from arena_agents.core.registry import AgentLike
 
-BEGIN, STEP = 0, 1
-BAD_ACTION, HALTED = 1, 2
-
-
-class Entry(Struct):
-    board: Board
-
-
-class Copies(Struct):
-    entries: Entry  # a row for each copy and each opponent in the pool
-    pool: int
-    current: Ints  # each copy's row
-    seeds: Ints
-    episodes: Ints
-    seat: int
-    choices: int  # 0 if actions are weights
-    actions: Ints
-    weights: Matrix
-    rewards: Floats
-    restart: Kernel
-    advance: Kernel
-
-
-@kernel
-def run_copies(call: int, copies: Copies) -> int:
-    outcome, choices, actions = 0, copies.choices, copies.actions
-    for copy in range(len(actions) if call == STEP and choices else 0):
-        if not 0 <= actions[copy] < choices:
-            return BAD_ACTION
-    for copy in range(len(actions)):
-        if call == BEGIN:
-            seed, episode = copies.seeds[copy], copies.episodes[copy]
-            copies.current[copy] = copy * copies.pool + int(uniform(derive(seed, episode), -2) * copies.pool)
-            invoke(copies.restart, episode, copies.entries[copies.current[copy]].board, seed)
-            copies.episodes[copy], copies.rewards[copy] = episode + 1, 0.0
-            continue
-        board = copies.entries[copies.current[copy]].board
-        seat = board.seats[copies.seat]
-        if choices:
-            seat.action = actions[copy]
-        else:
-            assign(seat.strategy, 1.0, copies.weights[copy])
-        invoke(copies.advance, WHOLE_ROUND, board, board.round + 1)
-        copies.rewards[copy] = 0.0 - seat.paid
-        outcome = HALTED if board.halted else outcome
-    return outcome
+TABLED_CELLS = 2500
 
 
 class Fleet:
@@ -112,6 +67,7 @@ class Fleet:
             mark_outside(match, self.seat)
             match.seats.bind("observation", self._observed, self.seat, row // len(pool) * width, [width])
             entries.bind("board", match.board, row)
+            entries.bind("opponent", match.seats, row, (self.seat + 1) % len(seats))
         self._copies = copies = Copies(
             entries=entries, pool=len(pool), seat=self.seat, restart=restart, advance=advance
         )
@@ -120,11 +76,25 @@ class Fleet:
         copies.weights, copies.rewards = np.zeros((0 if self._choices else count, size)), np.zeros(count)
         self._actions, self.rewards = copies.actions, copies.rewards
         self._normalise, self._hosted = not first.layout.settings[self.seat].graph, any(m.hosts for m in self._matches)
+        copies.observations, self._stepper = self._observed, step_copies
+        simple = self._choices and not noise and not any(match.hosts or match.board.previews for match in self._matches)
+        if simple and count > 1 and isinstance(game, MatrixGame) and game.payoff.size <= TABLED_CELLS:
+            model = open_match(game, outside_agents(game, seats, 1, actions), terms)
+            for at in seats:
+                mark_outside(model, at)
+            model.restart(0)
+            tabulate(copies, model, self.seat)
+            self._stepper = look_up_copies
 
     @property
     def matches(self) -> list[Match]:
         """Each copy's match in this episode."""
         return [self._matches[row] for row in self._copies.current]
+
+    def keep_books(self) -> None:
+        """Keep the ledger, for a log or a picture. An episode under way without it cannot go on."""
+        if self._stepper is not step_copies:
+            self._stepper, self.round = step_copies, -1
 
     def observations(self) -> Singles:
         """A fresh array of all the copies' observations, end to end."""
@@ -137,7 +107,7 @@ class Fleet:
                 if seed is not None or self.round < 0:
                     self._copies.seeds[copy], self._copies.episodes[copy] = resolve_seed(seed), 0
         self.round = 0
-        self._run(BEGIN)
+        self._run(begin_copies)
 
     def step(self, actions: Any) -> bool:
         """Play a round in every copy, and say whether it was the episode's last."""
@@ -152,13 +122,13 @@ class Fleet:
         else:
             weights = self._copies.weights
             weights[:] = checked_weights("the agent", actions, weights.shape, self._normalise)
-        if self._run(STEP) == BAD_ACTION:
+        if self._run(self._stepper) == BAD_ACTION:
             raise InputError(f"each of {len(self.rewards)} actions must be in {self.action_space}, not {actions!r:.80}")
         self.round += 1
         return self.round == self.max_cycles
 
-    def _run(self, call: int) -> int:
-        outcome: int = run_copies.call(call, self._copies)
+    def _run(self, work: Kernel) -> int:
+        outcome: int = work.call(self._copies)
         if outcome == HALTED or self._hosted:
             for match in self.matches:
                 match.play(match.board.round)  # makes room, or raises what went wrong

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
-from arena.engine.loop import WHOLE_ROUND, advance
+from arena.engine.loop import NEXT, SETTLE, UPDATE, WHOLE_ROUND, advance
 from arena.engine.match import Match
 from arena.engine.terms import Terms
 from arena.envs.render import RENDER_MODES, checked_render_mode, render
@@ -17,6 +17,7 @@ from arena_agents.core.draws import resolve_seed
 from arena_agents.core.errors import InputError
 from arena_agents.core.native import Singles
 
+DECIDED = SETTLE | UPDATE  # the phases that are left when `play`'s agents have done the deciding
 Step = tuple[dict[str, Singles], dict[str, float], dict[str, bool], dict[str, bool], dict[str, dict[str, Any]]]
 
 
@@ -50,7 +51,7 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         self.action_spaces = {name: pair[0] for name, pair in zip(self.possible_agents, pairs, strict=True)}
         self.observation_spaces = {name: pair[1] for name, pair in zip(self.possible_agents, pairs, strict=True)}
         self.state_space = spaces.Box(0, 1, self.match.seats.observation.shape, np.float32)
-        self.phases = WHOLE_ROUND  # `play` leaves out the deciding, when its agents have done that
+        self.phases = WHOLE_ROUND
         self.round, self._episode, self._last_round = 0, 0, self.game.max_rounds
         self._seed: int | None = None
         self._connect()
@@ -59,19 +60,24 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         """Note where each seat's numbers lie. Memory views reach single numbers several times faster than NumPy."""
         match, seats = self.match, self.match.seats
         self._actions, self._paid = memoryview(seats.every("action")), memoryview(seats.every("paid"))
-        self._observation, self._signal, self._advance = seats.observation, seats.signal, advance.call
+        self._advance = {phases: advance.partial(phases, match.board, NEXT) for phases in (WHOLE_ROUND, DECIDED)}
         self._seats = [
             (name, seat, getattr(self.action_spaces[name], "n", 0) and match.layout.settings[seat].actions)
             for seat, name in enumerate(self.possible_agents)
         ]
+        signals = np.split(seats.signal, match.starts[1:-1])
         self._outputs = [
-            (name, seat, match.observed[seat], slice(*match.starts[seat : seat + 2]), match.feedback[seat] == "full")
+            (name, seat, seats.observation[match.observed[seat]], signals[seat], match.feedback[seat] == "full")
             for seat, name in enumerate(self.possible_agents)
         ]
         self._running = dict.fromkeys(self.possible_agents, False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_actions", "_paid", "_advance")}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("_actions", "_paid", "_advance", "_outputs")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -94,7 +100,7 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
             self._seed, self._episode = resolve_seed(seed), 0
         self.match.restart(self._seed, self._episode)
         self.round, self._episode, self.agents = 0, self._episode + 1, self.possible_agents[:]
-        observations, _, infos = self._report()
+        observations, *_, infos = self._report()
         return observations, infos
 
     def step(self, actions: dict[str, Any]) -> Step:
@@ -120,26 +126,31 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
                     f"{name} must give an action in {self.action_spaces[name]}, and gave {given}"
                 ) from None
         self.round = now = self.round + 1
-        self._advance(self.phases, self.match.board, now)
-        observations, rewards, infos = self._report()
-        truncations = self._running.copy()
+        self._advance[self.phases]()
         if now >= self.max_cycles or now == self._last_round:
-            self.agents, truncations = [], dict.fromkeys(truncations, True)
+            self.agents = []
         if self.render_mode == "human":
             self.render()
-        return observations, rewards, self._running.copy(), truncations, infos
+        return self._report()
 
-    def _report(self) -> tuple[dict[str, Singles], dict[str, float], dict[str, dict[str, Any]]]:
-        observation, signal, paid = self._observation.copy(), self._signal.copy(), self._paid
-        observations, rewards, infos = {}, {}, {}
-        for name, seat, observed, losses, full in self._outputs:
-            observations[name], rewards[name] = observation[observed], 0.0 - paid[seat]
-            infos[name] = {"losses": signal[losses]} if full else {"loss": seen_loss(signal[losses])}
-        return observations, rewards, infos
+    def _report(self) -> Step:
+        observations, rewards, infos, paid = {}, {}, {}, self._paid
+        for name, seat, observation, signal, full in self._outputs:
+            observations[name] = observation.copy()
+            rewards[name] = 0.0 - paid[seat]
+            infos[name] = {"losses": signal.copy()} if full else {"loss": seen_loss(signal)}
+        running = self._running
+        return (
+            observations,
+            rewards,
+            running.copy(),
+            running.copy() if self.agents else dict.fromkeys(running, True),
+            infos,
+        )
 
     def state(self) -> Singles:
         """All seats' observations, end to end."""
-        return self._observation.copy()
+        return self.match.seats.observation.copy()
 
     def render(self) -> Any:
         return render(self.match, self.render_mode)
@@ -150,7 +161,7 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
 
 def seen_loss(signal: Any) -> float:
     """The sum of the losses that are not hidden."""
-    return float(np.add.reduce(signal, where=signal == signal))
+    return sum([loss for loss in signal.tolist() if loss == loss], 0.0)
 
 
 def parallel_env(game: GameLike = "rps", **options: Any) -> GameEnv:

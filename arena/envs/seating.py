@@ -62,6 +62,9 @@ class Outside(Agent):
     def rounds_observed(self) -> int:
         return self.window
 
+    def learns(self) -> bool:
+        return False
+
     def admits_actions(self) -> bool:
         return False
 

@@ -32,6 +32,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Singles, Any, Any]):
         options.setdefault("max_cycles", max_episode_steps)
         self.fleet, self.num_envs = Fleet(num_envs, **options), num_envs
         self.render_mode = checked_render_mode(render_mode)
+        if render_mode:
+            self.fleet.keep_books()
         self.single_action_space, self.single_observation_space = self.fleet.action_space, self.fleet.observation_space
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)

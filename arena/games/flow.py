@@ -37,7 +37,7 @@ def priced(out: Floats, factor: float, price: Floats, amounts: Floats) -> None:
 
 @helper
 def distance(paths: Paths, lengths: Floats) -> float:
-    search(paths.graph, lengths, paths.source, paths.order, False)
+    search(paths.graph, lengths, paths.source, paths.tree, False)
     return float(paths.graph.distance[paths.target])
 
 

@@ -16,7 +16,7 @@ from arena.games.arrays import LARGEST, checked_labels, checked_matrix, long_for
 from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.errors import InputError, number
 from arena_agents.core.native import Floats, Kernel, Matrix, Struct, helper, kernel
-from arena_agents.core.numerics import fill, largest, smallest
+from arena_agents.core.numerics import assign, fill, largest, one_hot, smallest
 
 
 class Payoffs(Struct):
@@ -29,8 +29,9 @@ class Payoffs(Struct):
 
 
 @helper
-def products(payoff: Matrix, least: float, x: Floats, y: Floats, by_row: Floats, by_column: Floats) -> None:
+def products(rules: Payoffs, x: Floats, y: Floats) -> None:
     """With B = payoff - least, write B y and x'B in one pass. The shift keeps a constant game exact."""
+    payoff, least, by_row, by_column = rules.payoff, rules.least, rules.by_row, rules.by_column
     rows, columns = payoff.shape
     fill(by_column, 0.0)
     for block in range(rows // 4):
@@ -60,9 +61,11 @@ def affine(out: Floats, offset: float, sign: float, values: Floats) -> None:
 
 @helper
 def show_opponent(seat: Place, opponent: Place, sampled: bool) -> None:
-    context = seat.context
-    for i in range(len(context)):
-        context[i] = 0.0 if seat.feedback != FULL else i == opponent.action if sampled else opponent.strategy[i]
+    if len(seat.context) and seat.feedback == FULL:
+        if sampled:
+            one_hot(seat.context, opponent.action)
+        else:
+            assign(seat.context, 1.0, opponent.strategy)
 
 
 @kernel
@@ -83,7 +86,8 @@ def matrix_game(call: int, board: Board, rules: Payoffs) -> None:
     by_row, by_column, least, measures = rules.by_row, rules.by_column, rules.least, board.measures
     for averages in range(1 + (call == MEASURE)):
         x, y = (row.average, column.average) if averages else (row.strategy, column.strategy)
-        products(rules.payoff, least, x, y, by_row, by_column)
+        if call != MEASURE or averages or board.sampled:  # mixed play has just computed the current strategies'
+            products(rules, x, y)
         if call == MEASURE:
             mass = board.weight if averages else 1.0
             lower, upper = smallest(by_column) / mass, largest(by_row) / mass
@@ -131,7 +135,8 @@ class MatrixGame(Game):
         self.rows = checked_labels("row", rows, matrix.shape[0])
         self.columns = checked_labels("column", columns, matrix.shape[1])
         self.constant = number("constant", constant, -LARGEST)
-        self.least, self.most = float(self.payoff.min()), float(self.payoff.max())
+        self.floors, self.ceilings = self.payoff.min(axis=1), self.payoff.max(axis=0)  # of each row, and each column
+        self.least, self.most = float(self.floors.min()), float(self.ceilings.max())
         self.name = name or "{}x{} game".format(*matrix.shape)
 
     @classmethod

@@ -3,7 +3,7 @@
 import numpy as np
 
 from arena.networks.network import Network
-from arena.networks.search import Graph, Searcher, make_orders, search
+from arena.networks.search import Graph, Searcher, make_trees, search
 from arena_agents.core.errors import InputError, within_limit
 from arena_agents.core.native import Floats, Indices, Ints, Struct, helper
 
@@ -14,7 +14,7 @@ class Demand(Struct):
     first_pair: Ints  # origin k has pairs first_pair[k] to first_pair[k + 1]
     destination: Ints
     amount: Floats
-    orders: Indices
+    trees: Indices
 
 
 def make_demand(network: Network, links: Ints) -> Demand:
@@ -29,14 +29,14 @@ def make_demand(network: Network, links: Ints) -> Demand:
         first_pair=first_pair,
         destination=network.trips.destination,
         amount=network.trips.demand,
-        orders=make_orders(len(origins), len(network.nodes)),
+        trees=make_trees(len(origins), len(network.nodes)),
     )
 
 
 @helper
 def search_from(demand: Demand, origin: int, cost: Floats, remember: bool) -> None:
-    width = len(demand.graph.distance) + 1
-    search(demand.graph, cost, demand.origins[origin], demand.orders[origin * width : (origin + 1) * width], remember)
+    width = len(demand.graph.distance)
+    search(demand.graph, cost, demand.origins[origin], demand.trees[origin * width : (origin + 1) * width], remember)
 
 
 @helper

@@ -5,7 +5,7 @@ import graphlib
 import numpy as np
 
 from arena.networks.network import Network
-from arena.networks.search import Graph, Searcher, make_orders, search
+from arena.networks.search import Graph, Searcher, make_trees, search
 from arena_agents.core.agent import PathGraph
 from arena_agents.core.draws import derive, uniform
 from arena_agents.core.native import Indices, Ints, Struct, kernel, signed
@@ -17,14 +17,14 @@ class Paths(Struct):
     graph: Graph
     source: int
     target: int
-    order: Indices  # remembers nothing, so that a tie is broken the same way whatever came before
+    tree: Indices  # remembers nothing, so that a tie is broken the same way whatever came before
 
 
 @kernel
 def path_space(call: int, seat: Seat, paths: Paths) -> None:
     graph, strategy, played = paths.graph, seat.strategy, seat.played
     if call == CHEAPEST:
-        search(graph, strategy, paths.source, paths.order, False)
+        search(graph, strategy, paths.source, paths.tree, False)
         fill(strategy, 0.0)
         node = paths.target
         while node != paths.source and graph.via[node] < len(strategy):
@@ -55,7 +55,7 @@ def path_space(call: int, seat: Seat, paths: Paths) -> None:
 
 def make_paths(graph: Graph, sources: Ints, targets: Ints) -> Paths:
     """A row for each pair. The rows share the graph's scratch space."""
-    return Paths(len(sources), graph=graph, source=sources, target=targets, order=make_orders(1, len(graph.distance)))
+    return Paths(len(sources), graph=graph, source=sources, target=targets, tree=make_trees(1, len(graph.distance)))
 
 
 def path_graph(network: Network, links: Ints, source: int, target: int) -> PathGraph:

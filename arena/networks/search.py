@@ -1,16 +1,18 @@
-"""Shortest paths by a label-correcting search that starts from the order in which the last one ended.
+"""Shortest paths by Dijkstra's method, starting from the tree that the last one found.
 
-From day to day a shortest-path tree changes little, so in that order most nodes are scanned once.
+From day to day a tree changes little. So the search prices the old tree, tests every link in one pass with hardly a
+branch taken, and scans only the nodes that this improves.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from arena_agents.core.native import Floats, Indices, Ints, Struct, helper, kernel, signed
 from arena_agents.core.numerics import fill
 
-NONE = 2**32 - 1
+NONE, ONE = 2**32 - 1, np.uint64(1)
 
 
 class Graph(Struct):
@@ -18,12 +20,16 @@ class Graph(Struct):
     link: Indices
     next_node: Indices  # beside `link`
     tail: Indices  # by link
+    head: Indices
     through: Indices  # 0 for a node that may start or end a path, but not lie inside one
     distance: Floats
     via: Indices  # the link by which each node is reached
-    queue: Indices  # after a search, the nodes, each after its parent in the tree
+    order: Indices  # after a search, the nodes, each after its parent in the tree
     reached: int  # how many
-    place: Indices
+    place: Indices  # in `order`
+    heap: Indices
+    keys: Floats
+    rank: Indices  # in the heap, or NONE
 
 
 def make_graph(nodes: int, tail: Ints, head: Ints, through: Ints, links: Ints | None = None) -> Graph:
@@ -35,82 +41,116 @@ def make_graph(nodes: int, tail: Ints, head: Ints, through: Ints, links: Ints | 
         link=links,
         next_node=head[links],
         tail=tail,
+        head=head,
         through=through,
         distance=np.zeros(nodes),
         via=np.zeros(nodes, np.uint32),
-        queue=np.zeros(4 * nodes + 2, np.uint32),
+        order=np.zeros(2 * nodes + 1, np.uint32),
+        heap=np.zeros(nodes, np.uint32),
+        keys=np.zeros(nodes),
+        rank=np.full(nodes, NONE, np.uint32),
         place=np.zeros(nodes, np.uint32),
     )
 
 
-def make_orders(origins: int, nodes: int) -> Indices:
-    """Room to remember each origin's order. All zeros means that nothing is remembered."""
-    return np.zeros(origins * (nodes + 1), np.uint32)
+def make_trees(origins: int, nodes: int) -> Indices:
+    """Room to remember each origin's tree: its number of nodes (0 for none), then its links, parents first."""
+    return np.zeros(origins * nodes, np.uint32)
 
 
 @helper
-def forget(orders: Indices) -> None:
-    for i in range(len(orders)):
-        orders[i] = 0
+def forget(trees: Indices) -> None:
+    for i in range(len(trees)):
+        trees[i] = 0
 
 
 @helper
-def search(graph: Graph, cost: Floats, origin: int, order: Indices, remember: bool) -> None:
-    """Fill `distance` and `via`. Ties depend on the order, so a search made only to measure must not remember."""
-    first, link, next_node, through = graph.first, graph.link, graph.next_node, graph.through
-    distance, via, queue, place = graph.distance, graph.via, graph.queue, graph.place
-    nodes = len(distance)
+def search(graph: Graph, cost: Floats, origin: int, tree: Indices, remember: bool) -> None:
+    """Fill `distance`, `via` and `order`. Ties go to the old tree, so a search that only measures must not remember."""
+    first, link, next_node, through, tail = graph.first, graph.link, graph.next_node, graph.through, graph.tail
+    distance, via, order, place, heap = graph.distance, graph.via, graph.order, graph.place, graph.heap
     fill(distance, math.inf)
-    for node in range(nodes):
-        via[node], place[node] = NONE, 0
-    distance[origin], queue[0], end = 0.0, origin, 1
-    for at in range(1, signed(order[nodes])):
-        queue[at], place[order[at]], end = order[at], at, at + 1
-    at = 0
-    while at < end:
-        if end > 3 * nodes:
-            end, at = compact(queue, place, end, at)
-        node = queue[np.uint64(at)]
-        if through[node] or at == 0:
-            here = distance[node]
+    for i in range(len(via)):
+        via[i] = NONE
+    distance[origin], order[0], place[origin], end, waiting = 0.0, origin, 0, signed(tree[0]), 0
+    for k in range(np.uint64(1), np.uint64(end)):
+        by, there = tree[k], graph.head[tree[k]]
+        distance[there], via[there], order[k], place[there] = distance[tail[by]] + cost[by], by, there, k
+    for k in range(np.uint64(len(link) if end else 0)):
+        by, there = link[k], next_node[k]
+        length = distance[tail[by]] + cost[by]
+        if length < distance[there] and (through[tail[by]] or tail[by] == origin):
+            distance[there], via[there] = length, by
+            waiting = lift(graph, there, waiting)
+    waiting = waiting if end else lift(graph, np.uint32(origin), 0)
+    while waiting:
+        if end == len(order):
+            end = compact(order, place, end)
+        node = heap[0]
+        order[np.uint64(end)], place[node], end, waiting = node, end, end + 1, drop_first(graph, waiting)
+        if through[node] or node == origin:
             for k in range(first[node], first[node + 1]):
-                there, by = next_node[k], link[k]
-                length = here + cost[by]
+                by, there = link[k], next_node[k]
+                length = distance[node] + cost[by]
                 if length < distance[there] or via[there] == by:  # rounding can hide a parent's gain from its child
                     distance[there], via[there] = length, by
-                    if place[there] <= at:
-                        queue[np.uint64(end)], place[there] = there, end
-                        end += 1
-        at += 1
-    graph.reached = compact(queue, place, end, end)[0]
+                    waiting = lift(graph, there, waiting)
+    graph.reached = compact(order, place, end) if tree[0] and end > tree[0] else end
     if remember:
-        for at in range(graph.reached):
-            order[at] = queue[at]
-        order[nodes] = graph.reached
+        tree[0] = graph.reached
+        for k in range(np.uint64(1), np.uint64(graph.reached)):
+            tree[k] = via[order[k]]
 
 
 @helper
-def compact(queue: Indices, place: Indices, end: int, at: int) -> tuple[int, int]:
-    """Keep only each node's last entry in the queue. Returns the new end, and the new position of `at`."""
-    kept = scanned = 0
+def lift(graph: Graph, node: Any, waiting: int) -> int:
+    """Put a node in the heap, or move it up. Returns the heap's size."""
+    heap, keys, rank, key = graph.heap, graph.keys, graph.rank, graph.distance[node]
+    new = rank[node] == NONE
+    at = np.uint64(waiting if new else signed(rank[node]))
+    while at and keys[(at - ONE) >> ONE] > key:
+        parent = (at - ONE) >> ONE
+        heap[at], keys[at], rank[heap[parent]], at = heap[parent], keys[parent], at, parent
+    heap[at], keys[at], rank[node] = node, key, at
+    return waiting + bool(new)
+
+
+@helper
+def drop_first(graph: Graph, waiting: int) -> int:
+    heap, keys, rank, size = graph.heap, graph.keys, graph.rank, np.uint64(waiting - 1)
+    first, node, key, at, child = heap[0], heap[size], keys[size], np.uint64(0), ONE
+    while child < size:
+        child += np.uint64(keys[child + ONE] < keys[child])  # at worst it looks at the entry that is being moved
+        if keys[child] >= key:
+            break
+        heap[at], keys[at], rank[heap[child]] = heap[child], keys[child], at
+        at, child = child, (child << ONE) + ONE
+    heap[at], keys[at], rank[node] = node, key, at
+    rank[first] = NONE
+    return waiting - 1
+
+
+@helper
+def compact(order: Indices, place: Indices, end: int) -> int:
+    """Keep only each node's last entry, and return how many that leaves."""
+    kept = 0
     for i in range(end):
-        node = queue[i]
+        node = order[i]
         live = place[node] == i
-        queue[np.uint64(kept)] = node
+        order[np.uint64(kept)] = node
         place[node] = kept if live else place[node]
         kept += live
-        scanned += live and i < at
-    return kept, scanned
+    return kept
 
 
 class Query(Struct):
     cost: Floats
-    order: Indices
+    tree: Indices
 
 
 @kernel
 def _search(origin: int, graph: Graph, query: Query) -> None:
-    search(graph, query.cost, origin, query.order, False)
+    search(graph, query.cost, origin, query.tree, False)
 
 
 class Searcher:
@@ -118,7 +158,7 @@ class Searcher:
 
     def __init__(self, graph: Graph, cost: Floats) -> None:
         self.graph, self.cost = graph, np.array(cost, np.float64)
-        self._query = Query(cost=self.cost, order=make_orders(1, len(graph.distance)))
+        self._query = Query(cost=self.cost, tree=make_trees(1, len(graph.distance)))
 
     def distances(self, origin: int) -> Floats:
         _search(int(origin), self.graph, self._query)

@@ -79,6 +79,8 @@ class Recorder:
         if not hasattr(self.env.unwrapped, "matches"):
             raise InputError("record takes one of arena's environments, in any wrappers")
         Schedule(log, 1)
+        if hasattr(self.env.unwrapped, "fleet"):
+            self.env.unwrapped.fleet.keep_books()
         self._log, self._tape, self._episode, self._over = log, Tape(uuid.uuid4().hex), -1, False
         self._watched: list[Match] = []
         self._first_copy = 0

@@ -11,7 +11,7 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from arena.engine.loop import DECIDE, SETTLE, UPDATE, WHOLE_ROUND
 from arena.engine.match import Match
-from arena.envs.parallel import GameEnv
+from arena.envs.parallel import DECIDED, GameEnv
 from arena_agents.core.errors import InputError
 
 
@@ -51,7 +51,7 @@ class Stepper:
             chosen = (
                 action.tolist() if sampled else [match.vector("strategy", seat).copy() for seat in range(len(names))]
             )
-            self.core.phases = SETTLE | UPDATE
+            self.core.phases = DECIDED
             try:
                 infos = self.env.step(dict(zip(names, chosen, strict=True)))[4]
             finally:

@@ -94,7 +94,7 @@ def sweep(loading: int, work: Assignment) -> int:
                 work.splits += 1
         if loading:
             for at in range(1, graph.reached):
-                reprice(work, signed(graph.via[graph.queue[at]]))
+                reprice(work, signed(graph.via[graph.order[at]]))
     return DONE
 
 

@@ -24,7 +24,7 @@ from arena_agents.core.seat import LEARN, START, Seat
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
-WORK = 3_000_000_000  # the default limit, in steps times the problem's size
+WORK = 2_000_000_000  # the default limit, in steps times the problem's size
 ROUNDING = 1e-12  # bounds move outward by this share, so that floating point cannot falsify them
 
 

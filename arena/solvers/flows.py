@@ -16,7 +16,7 @@ from arena.networks.search import Searcher
 from arena.results.result import Part, table_property
 from arena.solvers.duel import ROUNDING, Bracket, step_limit, step_table
 from arena.solvers.packing import Packing, pack, status
-from arena.solvers.routing import Routing, Splitting, send_path, send_tree, split_into_paths
+from arena.solvers.routing import Routing, Splitting, send_in_turn, send_nearest, split_into_paths
 from arena_agents.core.errors import InputError, number, within_limit
 from arena_agents.core.native import Floats, Ints
 
@@ -101,7 +101,7 @@ def _solve(network: Network, problem: str, epsilon: float, max_steps: int | None
     routes = make_routes(len(demand.origins), len(network.nodes))[0]
     nothing_fits = len(lost) == len(demand.amount) or (problem == "concurrent" and len(lost) > 0)
     if not nothing_fits:
-        oracle = send_tree if problem == "concurrent" else send_path
+        oracle = send_in_turn if problem == "concurrent" else send_nearest
         limit = step_limit(max_steps, len(capacity) + 2 * len(network.nodes))
         routing = Routing(demand=demand, below=np.zeros(len(network.nodes)), nearest=np.zeros(len(demand.origins)))
         amounts = len(demand.origins) * len(capacity) + len(demand.amount)

@@ -46,33 +46,27 @@ def solve(game: GameLike, *, gap: float | None = None) -> Solution:
         raise InputError(f"solve is for matrix games, and {matrix.name} is not one; for a network, use wardrop")
     target = EXACT if gap is None else max(number("gap", gap), EXACT)
     payoff, best = matrix.payoff, None
-    floors, ceilings = payoff.min(axis=1), payoff.max(axis=0)
+    pure = float(matrix.floors.max()), float(matrix.ceilings.min())
     # Far from zero, products of the payoffs themselves would round away a narrow range.
     offset = matrix.least if max(matrix.most, -matrix.least) > 100 * matrix.span else 0.0
     shifted = payoff - offset if offset else payoff
-    for x, y in _candidates(matrix, target, floors, ceilings):
+    for x, y in _candidates(matrix, target):
         x, y = np.maximum(x, 0), np.maximum(y, 0)
         if not (0 < x.sum() < np.inf and 0 < y.sum() < np.inf):
             continue
         x, y = x / x.sum(), y / y.sum()
         lower, upper = float((x @ shifted).min()), float((shifted @ y).max())
         middle = offset + (lower + upper) / 2
-        found = Solution(
-            0.0 if abs(middle) < 1e-15 * matrix.span else middle,
-            x,
-            y,
-            max(upper - lower, 0.0),
-            float(floors.max()),
-            float(ceilings.min()),
-        )
+        found = Solution(middle if abs(middle) > 1e-15 * matrix.span else 0.0, x, y, max(upper - lower, 0.0), *pure)
         if found.gap <= target * matrix.span:
             return found
         best = found if best is None or found.gap < best.gap else best
     raise ArithmeticError(f"no method solved {matrix.name} to {target:g} of its range; the best was {best}")
 
 
-def _candidates(game: MatrixGame, target: float, floors: Floats, ceilings: Floats) -> Iterator[tuple[Floats, Floats]]:
+def _candidates(game: MatrixGame, target: float) -> Iterator[tuple[Floats, Floats]]:
     """Pairs of strategies, the cheapest to find first."""
+    floors, ceilings = game.floors, game.ceilings
     if ceilings.min() - floors.max() <= target * game.span:
         yield 1.0 * (np.arange(len(floors)) == floors.argmax()), 1.0 * (np.arange(len(ceilings)) == ceilings.argmin())
     loss = functools.cache(lambda: (game.most - game.payoff) / game.span)

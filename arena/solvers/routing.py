@@ -5,12 +5,14 @@
 
 import math
 
+import numpy as np
+
 from arena.networks.demand import Demand, demand_times_distance, search_from
 from arena.networks.routes import Routes, extend
 from arena.networks.search import Graph
 from arena.solvers.packing import Packing, begin_step, end_step, offer_bound
 from arena_agents.core.native import Floats, Ints, Struct, helper, kernel
-from arena_agents.core.numerics import fill, position, scale, smallest
+from arena_agents.core.numerics import exp, fill, inverse, one_hot, position, scale, smallest
 
 
 class Routing(Struct):
@@ -23,78 +25,71 @@ class Routing(Struct):
 
 
 @helper
-def nearest_pair(demand: Demand, origin: int) -> int:
-    distance, best = demand.graph.distance, demand.first_pair[origin]
-    for pair in range(best + 1, demand.first_pair[origin + 1]):
-        best = pair if distance[demand.destination[pair]] < distance[demand.destination[best]] else best
-    return int(best)
+def send_on_tree(packing: Packing, routing: Routing, most: float) -> float:
+    """Send a multiple of `below` to each node along the last search's tree: `most`, or what the bottleneck allows."""
+    graph, below, signal, per_capacity = routing.demand.graph, routing.below, packing.seat.signal, packing.per_capacity
+    order, via, tail, tightest = graph.order, graph.via, graph.tail, 0.0
+    for at in range(graph.reached - 1, 0, -1):
+        node = order[np.uint64(at)]
+        below[tail[via[node]]] += below[node]
+        tightest = max(tightest, below[node] * per_capacity[via[node]])
+    sent, flow = min(most, 1 / tightest), packing.amounts[routing.origin * len(signal) :]
+    for node in order[1 : graph.reached]:
+        flow[via[node]] += sent * below[node]
+        signal[via[node]] = -sent * below[node] * per_capacity[via[node]]
+    return sent
 
 
 @kernel
-def send_path(call: int, packing: Packing, routing: Routing) -> None:
-    """Fill a nearly shortest path of any pair.
+def send_nearest(call: int, packing: Packing, routing: Routing) -> None:
+    """Total flow: fill a path that is nearly the shortest of any pair's.
 
     Lengths only grow, so an origin's last distance bounds its next from below, and most origins need no new search.
     """
-    demand, graph, lengths, seat = routing.demand, routing.demand.graph, packing.lengths, packing.seat
-    origins, links, nearest = len(demand.origins), len(lengths), routing.nearest
+    demand, seat, nearest = routing.demand, packing.seat, routing.nearest
+    distance, destination, step = demand.graph.distance, demand.destination, packing.rate.eta
     begin_step(packing)
     while True:
-        routing.origin = position(nearest, smallest(nearest))
-        search_from(demand, routing.origin, lengths, True)
-        pair = nearest_pair(demand, routing.origin)
-        target = demand.destination[pair]
-        nearest[routing.origin] = graph.distance[target]
-        if graph.distance[target] <= smallest(nearest) * (1 + packing.rate.eta / 2):
+        routing.origin = origin = position(nearest, smallest(nearest))
+        search_from(demand, origin, packing.lengths, True)
+        best = demand.first_pair[origin]
+        for pair in range(best + 1, demand.first_pair[origin + 1]):
+            best = pair if distance[destination[pair]] < distance[destination[best]] else best
+        nearest[origin] = distance[destination[best]]
+        if nearest[origin] <= smallest(nearest) * (1 + step / 2):
             break
     offer_bound(packing, smallest(nearest))
-    source, node, tightest, growth = demand.origins[routing.origin], target, 0.0, 1.0
-    while node != source:
-        tightest, node = max(tightest, packing.per_capacity[graph.via[node]]), graph.tail[graph.via[node]]
-    node = target
-    while node != source:
-        link, node = graph.via[node], graph.tail[graph.via[node]]
-        seat.signal[link] = -packing.per_capacity[link] / tightest
-        packing.amounts[routing.origin * links + link] += 1 / tightest
-        growth += seat.strategy[link] * math.expm1(-packing.rate.eta * seat.signal[link])
-    scale(nearest, 1 / growth)  # the learner is about to normalise its weights
-    packing.amounts[origins * links + pair] += 1 / tightest
-    packing.value += 1 / tightest
+    one_hot(routing.below, destination[best])
+    sent = send_on_tree(packing, routing, math.inf)
+    packing.amounts[len(nearest) * seat.n + best] += sent
+    packing.value += sent
+    weights, signal, growth = seat.strategy, seat.signal, 0.0
+    for i in range(seat.n if len(nearest) > 1 else 0):
+        growth += weights[i] * exp(-step * signal[i])
+    scale(nearest, inverse(growth))  # as the learner is about to normalise its weights
     end_step(packing, True)
 
 
 @kernel
-def send_tree(call: int, packing: Packing, routing: Routing) -> None:
-    """Send one origin's demand along its shortest-path tree, as far as the bottleneck allows."""
-    demand, graph, lengths, below = routing.demand, routing.demand.graph, packing.lengths, routing.below
-    origins, links, signal = len(demand.origins), len(lengths), packing.seat.signal
+def send_in_turn(call: int, packing: Packing, routing: Routing) -> None:
+    """Concurrent flow: each origin in turn sends the same multiple of its demand, over as many steps as that takes."""
+    demand, below, origin = routing.demand, routing.below, routing.origin
+    pairs = range(demand.first_pair[origin], demand.first_pair[origin + 1])
     begin_step(packing)
     if routing.left == 0:
-        if routing.origin == 0:
-            offer_bound(packing, demand_times_distance(demand, lengths, True))
+        if origin == 0:
+            offer_bound(packing, demand_times_distance(demand, packing.lengths, True))
             routing.batch = packing.upper
         routing.left = routing.batch
-    origin, queue, via, tail = routing.origin, graph.queue, graph.via, graph.tail
-    search_from(demand, origin, lengths, True)
+    search_from(demand, origin, packing.lengths, True)
     fill(below, 0.0)
-    for pair in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
+    for pair in pairs:
         below[demand.destination[pair]] = demand.amount[pair]
-    tightest = 0.0
-    for at in range(graph.reached - 1, 0, -1):
-        node = queue[at]
-        below[tail[via[node]]] += below[node]
-        tightest = max(tightest, below[node] * packing.per_capacity[via[node]])
-    sent = min(routing.left, 1 / tightest)
-    flow = packing.amounts[origin * links : (origin + 1) * links]
-    for at in range(1, graph.reached):
-        node = queue[at]
-        flow[via[node]] += sent * below[node]
-        signal[via[node]] = -sent * below[node] * packing.per_capacity[via[node]]
-    routing.left -= sent
+    routing.left -= send_on_tree(packing, routing, routing.left)
     if routing.left == 0:
-        for pair in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
-            packing.amounts[origins * links + pair] += routing.batch * demand.amount[pair]
-        routing.origin = (origin + 1) % origins
+        for pair in pairs:
+            packing.amounts[len(demand.origins) * packing.seat.n + pair] += routing.batch * demand.amount[pair]
+        routing.origin = (origin + 1) % len(demand.origins)
     balanced = routing.left == 0 and routing.origin == 0
     packing.value += routing.batch * balanced
     end_step(packing, balanced)

@@ -111,6 +111,10 @@ class Agent:
         """How many recent rounds `observation` shows."""
         return 0
 
+    def learns(self) -> bool:
+        """False if its strategy never changes, so that it need not be called after a round."""
+        return True
+
     def admits_actions(self) -> bool:
         """Whether it can play a set of actions that grows."""
         return self.kernel is not None

@@ -93,6 +93,13 @@ class Kernel:
     def __call__(self, *arguments: Any) -> Any:
         return self.call(*arguments)
 
+    def partial(self, *arguments: "int | Struct") -> Callable[[], Any]:
+        """A call with fixed arguments, which costs half as much. It keeps the GIL, and must not outlive its structs."""
+        ready = [ctypes.c_int64(item) if isinstance(item, int) else ctypes.c_void_p(item.address) for item in arguments]
+        function = ctypes.PYFUNCTYPE(ctypes.c_int64 if self.hints["return"] is int else None)(self.address)
+        function.argtypes = None  # type: ignore[assignment]
+        return functools.partial(function, *ready)
+
     def __reduce__(self) -> Any:
         importable = self.function.__module__ not in ("__main__", *cloudpickle.list_registry_pickle_by_value())
         return self.function.__name__ if importable else (Kernel, (self.function,))

@@ -60,6 +60,19 @@ def smallest(values: Floats) -> float:
 
 
 @helper
+def inverse(value: float) -> float:
+    """1 / value for a positive value. Without the test, the compiler would move the division into the caller's loop."""
+    return 1 / value if value > 0 else 0.0
+
+
+@helper
+def clamp(value: float, most: float) -> float:
+    """To [0, most], with NaN as 0. In this form it compiles without a branch that could be mispredicted."""
+    value = value if value > 0 else 0.0
+    return value if value < most else most
+
+
+@helper
 def position(values: Floats, value: float) -> int:
     """The first index that holds the value."""
     for i in range(len(values)):
@@ -112,8 +125,8 @@ def scale(out: Floats, factor: float) -> None:
 
 @helper
 def one_hot(out: Floats, index: int) -> None:
-    for i in range(len(out)):
-        out[i] = 1.0 if i == index else 0.0
+    fill(out, 0.0)
+    out[index] = 1.0
 
 
 @helper
@@ -125,7 +138,7 @@ def softmax(out: Floats, rate: float, scores: Floats) -> float:
         weight = exp(rate * (scores[i] - top))
         out[i] = weight
         mass += weight
-    scale(out, 1 / mass)
+    scale(out, inverse(mass))
     return mass
 
 
@@ -137,7 +150,7 @@ def normalise_positive(out: Floats) -> None:
         out[i] = out[i] if out[i] > 0 else 0.0
         mass += out[i]
     if mass > 1e-300:
-        scale(out, 1 / mass)
+        scale(out, inverse(mass))
     else:
         fill(out, 1 / len(out))
 

@@ -44,7 +44,7 @@ LISTED_BY_DEFAULT = 8  # for a pair whose agents cannot admit routes
 def begin(board: Board, roads: Roads) -> None:
     demand, routes = roads.demand, roads.routes
     clear(routes)
-    forget(demand.orders)
+    forget(demand.trees)
     fill(roads.flow_total, 0.0)
     fill(roads.cost_total, 0.0)
     for kind in range(len(roads.kinds)):

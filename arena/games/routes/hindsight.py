@@ -54,7 +54,7 @@ def best_for_driver(roads: Roads, pair: Pair, place: int, origin: int, target: i
     while node != origin:
         best += joined[forward.via[node]] - relief[forward.via[node]]
         node = signed(forward.tail[forward.via[node]])
-    onward, queue, waiting, touched = backward.distance, backward.queue, backward.place, backward.via
+    onward, queue, waiting, touched = backward.distance, backward.order, backward.place, backward.via
     onward[target], queue[0], touched[0], count, start, end = 0.0, target, target, 1, 0, 1
     while start != end:
         node, start = signed(queue[start]), start + 1 if start + 1 < len(queue) else 0

@@ -47,7 +47,7 @@ def commute(call: int, board: Board, rules: Commute) -> None:
         fill(seat.context, 0.0)
     elif call == MEASURE:
         paths = rules.paths
-        search(paths.graph, rules.cost_total, paths.source, paths.order, False)
+        search(paths.graph, rules.cost_total, paths.source, paths.tree, False)
         seat.best = paths.graph.distance[paths.target] - seat.low_total
     elif call == PLAY:
         if rules.days.adversary and seat.opaque:  # it may not see a draw, so it gets yesterday's route
