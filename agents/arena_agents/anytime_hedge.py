@@ -4,11 +4,7 @@ import math
 
 from arena_agents.core.agent import Agent
 from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import (
-    add,
-    log,
-    softmax,
-)
+from arena_agents.core.numerics import add, log, softmax
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter
 
 

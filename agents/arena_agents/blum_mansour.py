@@ -7,13 +7,7 @@ import numpy as np
 from arena_agents.core.agent import Setting
 from arena_agents.core.errors import within_limit
 from arena_agents.core.native import Floats, Matrix, Struct, helper, kernel
-from arena_agents.core.numerics import (
-    add,
-    fill,
-    scale,
-    softmax,
-    total,
-)
+from arena_agents.core.numerics import add, fill, scale, softmax, total
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
 from arena_agents.hedge import Tunable, log_count
 

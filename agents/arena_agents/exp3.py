@@ -4,9 +4,7 @@ import math
 
 from arena_agents.core.agent import Setting
 from arena_agents.core.native import Struct, helper, kernel
-from arena_agents.core.numerics import (
-    softmax,
-)
+from arena_agents.core.numerics import softmax
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter
 from arena_agents.hedge import Tunable, log_count
 

@@ -6,14 +6,7 @@ from dataclasses import dataclass
 from arena_agents.core.agent import Setting
 from arena_agents.core.errors import whole
 from arena_agents.core.native import Struct, helper, kernel
-from arena_agents.core.numerics import (
-    exp,
-    fill,
-    largest,
-    normalise_positive,
-    smallest,
-    total,
-)
+from arena_agents.core.numerics import exp, fill, largest, normalise_positive, smallest, total
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat
 from arena_agents.hedge import Tunable, log_count
 

@@ -4,12 +4,7 @@ import math
 
 from arena_agents.core.agent import Agent
 from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import (
-    add,
-    fill,
-    normalise_positive,
-    project,
-)
+from arena_agents.core.numerics import add, fill, normalise_positive, project
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat
 
 

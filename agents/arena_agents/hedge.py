@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.errors import number
 from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import (
-    add,
-    softmax,
-)
+from arena_agents.core.numerics import add, softmax
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter
 
 

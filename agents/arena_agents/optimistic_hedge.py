@@ -4,11 +4,7 @@ import math
 
 from arena_agents.core.agent import Setting
 from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import (
-    largest,
-    smallest,
-    softmax,
-)
+from arena_agents.core.numerics import largest, smallest, softmax
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
 from arena_agents.hedge import Tunable, log_count
 

@@ -9,12 +9,7 @@ from arena_agents.ada_hedge import FASTEST
 from arena_agents.core.agent import Agent, PathGraph, Setting
 from arena_agents.core.errors import InputError, number, whole, within_limit
 from arena_agents.core.native import Floats, Indices, Ints, Struct, helper, kernel
-from arena_agents.core.numerics import (
-    exp,
-    fill,
-    log,
-    one_hot,
-)
+from arena_agents.core.numerics import exp, fill, log, one_hot
 from arena_agents.core.seat import BOUND, START, Seat
 
 ARCS_BY_DEFAULT, MAX_ARCS = 200_000, 50_000_000

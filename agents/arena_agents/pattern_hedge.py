@@ -8,16 +8,7 @@ from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.draws import derive
 from arena_agents.core.errors import InputError
 from arena_agents.core.native import Floats, IntMatrix, Ints, Matrix, Struct, helper, kernel
-from arena_agents.core.numerics import (
-    add,
-    dot,
-    fill,
-    largest,
-    position,
-    scale,
-    softmax,
-    total,
-)
+from arena_agents.core.numerics import add, dot, fill, largest, position, scale, softmax, total
 from arena_agents.core.seat import BOUND, START, Seat
 
 LENGTHS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20)  # of the contexts in which a longest match is sought

@@ -5,10 +5,7 @@ import math
 from arena_agents.core.agent import Setting
 from arena_agents.core.draws import derive, uniform
 from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import (
-    add,
-    log,
-)
+from arena_agents.core.numerics import add, log
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter, play_cheapest
 from arena_agents.hedge import Rate, Tunable, log_count
 

@@ -4,11 +4,7 @@ import math
 
 from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import (
-    assign,
-    dot,
-    normalise_positive,
-)
+from arena_agents.core.numerics import assign, dot, normalise_positive
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat
 
 

@@ -5,9 +5,6 @@ import math
 from arena_agents.core.agent import Agent
 from arena_agents.core.native import Struct, kernel
 from arena_agents.core.numerics import inverse, largest, scale
-    largest,
-    scale,
-)
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
 from arena_agents.exp3 import charge_estimate
 

@@ -4,13 +4,7 @@ import math
 
 from arena_agents.core.agent import Setting
 from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import (
-    fill,
-    largest,
-    normalise_positive,
-    position,
-    softmax,
-)
+from arena_agents.core.numerics import fill, largest, normalise_positive, position, softmax
 from arena_agents.core.seat import BOUND, PREVIEW, Seat
 from arena_agents.mwu import Multiplicative, Step, multiply_weights
 

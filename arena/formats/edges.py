@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from arena.formats.numbers import read_numbers
@@ -14,6 +15,7 @@ from arena.networks import links, trips
 from arena.networks.links import plain_name
 from arena_agents.core.errors import InputError
 
+INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
 NODE_COLUMNS = ("from", "to", "origin", "destination")
 
 
@@ -41,16 +43,18 @@ def _read_records(table: Table, standard: Mapping[str, str], ends: tuple[str, ..
     if numeric:
         values = table.numbers(1, numeric, lenient=True)
         columns |= {names[at]: values[:, k] for k, at in enumerate(numeric)}
-    text = {at: [row[at] for row in table.rows[1:]] for at in known if at not in numeric}
-    nodes = {cell for at, cells in text.items() if known[at] in ends for cell in cells}
-    integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", node) for node in nodes)
-    for at, cells in text.items():
-        if known[at] in ends and "" in cells:
-            raise InputError(f"{table.place(cells.index('') + 1, at)}: the node is missing")
-        if known[at] == "polynomial":
-            columns[names[at]] = [_polynomial(cell, table.place(row, at)) for row, cell in enumerate(cells, 1)]
-        else:
-            columns[names[at]] = list(map(int, cells)) if integers and known[at] in ends else [c or None for c in cells]
+    at_ends = [at for at, kind in known.items() if kind in ends]
+    codes, nodes = pd.factorize(table.rows[1:].take(at_ends, axis=1).ravel())
+    if "" in nodes:
+        row, column = divmod(np.argmax(nodes[codes] == ""), len(at_ends))
+        raise InputError(f"{table.place(row + 1, at_ends[column])}: the node is missing")
+    nodes = nodes.astype(np.int64) if all(map(INTEGER.fullmatch, nodes)) else nodes
+    columns |= {names[at]: nodes[codes[k :: len(at_ends)]] for k, at in enumerate(at_ends)}
+    for at, kind in known.items():
+        if kind == "polynomial":
+            columns[names[at]] = [_polynomial(row[at], table.place(k, at)) for k, row in enumerate(table.rows[1:], 1)]
+        elif kind == "name":
+            columns[names[at]] = [cell or None for cell in table.rows[1:, at]]
     return pd.DataFrame(columns)
 
 

@@ -58,8 +58,8 @@ def _counts(cells: list[str], others: list[str], square: bool) -> bool:
 
 def find_names(table: Table, timed: bool = False) -> tuple[bool, bool]:
     """Whether there is a header, and a column of labels. In a `timed` table that column may be the date or round."""
-    rows, header, labels = table.rows, table.header, table.labels
-    corner, top, side = rows[0][0], rows[0][1:], [row[0] for row in rows[1:2000]]
+    rows, header, labels = table.rows[:2000].tolist(), table.header, table.labels
+    corner, top, side = rows[0][0], rows[0][1:], [row[0] for row in rows[1:]]
     text_corner = not is_number(corner)
     if not corner and top and side and header is not False and labels is not False:
         named = any(cell and not is_number(cell) for cell in top + side)
@@ -81,8 +81,8 @@ def find_names(table: Table, timed: bool = False) -> tuple[bool, bool]:
             (header is None and not top) or labels is False,
             (labels is None and not side) or header is False,
         )
-    first_row, first_column = rows[0][bool(labels) :], [row[0] for row in rows[bool(header) : 2000]]
-    height, width = len(rows) - bool(header), len(first_row)
+    first_row, first_column = rows[0][bool(labels) :], [row[0] for row in rows[bool(header) :]]
+    height, width = len(table.rows) - bool(header), len(first_row)
     if header is None and height > 1 and width and _counts(first_row, rows[1][bool(labels) :], height == width + 1):
         raise _ambiguous(table, "header", "it counts up")
     beside = [row[-1] for row in rows[bool(header) : 20]]
@@ -98,13 +98,11 @@ def _rising(cells: list[str]) -> bool:
 
 def read_grid(table: Table, timed: bool = False) -> pd.DataFrame:
     header, labels = find_names(table, timed)
-    names = table.rows[0][labels:] if header else None
+    names = table.rows[0, int(labels) :].tolist() if header else None
     if names and len(names) > 1 and names[-1].lower() in TOTALS:
         raise InputError(f"column {table.columns[-1]} holds totals, not data; delete it, or give it another name")
-    values = table.numbers(header, range(labels, len(table.columns)))
-    return pd.DataFrame(
-        values, table.cells(header, [0]) if labels and len(table.columns) > 1 else None, names, copy=False
-    )
+    values = table.numbers(int(header), range(labels, len(table.columns)))
+    return pd.DataFrame(values, table.rows[int(header) :, 0] if labels else None, names, copy=False)
 
 
 def load_days(source: Source) -> pd.DataFrame:
@@ -127,7 +125,7 @@ def load_experts(source: Source, outcome: str | None = None) -> ExpertAdvice:
         wanted = plain_name("outcome" if outcome is None else outcome)
         if wanted not in names:
             if outcome is not None:
-                raise unknown("outcome column", outcome, table.rows[0])
+                raise unknown("outcome column", outcome, table.rows[0].tolist())
             try:
                 return ExpertAdvice(losses=read_grid(table, timed=True), name=path.name)
             except InputError as error:
@@ -157,12 +155,11 @@ def _has_time_column(table: Table, names: list[str], truth: int) -> bool:
 
 def _opinions(table: Table, columns: list[int]) -> Any:
     """Numbers if the outcomes are; else text, compared without regard to case."""
-    cells = [row[at].casefold() for row in table.rows[1:] for at in columns]
-    if blanks := MISSING & set(cells):
-        row, column = divmod(min(map(cells.index, blanks)), len(columns))
+    codes, spellings = pd.factorize(table.rows[1:].take(columns, axis=1).ravel())
+    codes, words = codes.reshape(-1, len(columns)), [spelling.casefold() for spelling in spellings]
+    if missing := [code for code, word in enumerate(words) if word in MISSING]:
+        row, column = np.argwhere(codes == missing[0])[0]
         raise InputError(f"{table.place(row + 1, columns[column])}: an opinion or outcome is missing")
-    if set(cells) <= {*TRUTHS, "0", "1"}:
-        return np.array([TRUTHS.get(cell, cell) for cell in cells], float).reshape(-1, len(columns))
-    if is_number(cells[len(columns) - 1]):
-        return table.numbers(1, columns)
-    return np.array(cells, object).reshape(-1, len(columns))
+    if set(words) <= {*TRUTHS, "0", "1"}:
+        return np.array([TRUTHS.get(word, word) for word in words], float)[codes]
+    return table.numbers(1, columns) if is_number(words[codes[0, -1]]) else np.array(words, object)[codes]

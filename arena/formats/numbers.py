@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from arena_agents.core.errors import InputError
 from arena_agents.core.native import Floats
@@ -49,40 +51,38 @@ def read_numbers(
     lenient: bool = False,
 ) -> Floats:
     """The cells' values, all with one decimal mark. `lenient` lets blanks (as NaN) and infinity through."""
-    values = None
-    joined = "".join(cells)
-    if decimal != "," and "_" not in joined and not (dots_may_group and "." in joined):
-        try:
-            values = np.array([cell or "nan" for cell in cells] if lenient else cells, np.float64)
-        except ValueError:
-            values = None
+    values = None if decimal == "," or (dots_may_group and "." in "".join(cells)) else _read_plain(cells, ".")
     if values is None:
-        values = _read_spelt(cells, place, decimal, dots_may_group, lenient)
+        mark = decimal or _decimal_mark(cells, place, dots_may_group)
+        values = _read_plain(cells, mark)
+    if values is None:
+        values = _read_spelt(cells, place, mark)
     for at in np.flatnonzero(np.isnan(values) if lenient else ~np.isfinite(values)).tolist():
-        if cells[at]:
-            raise InputError(f"{place(at)}: {cells[at]!r} is not a finite number")
+        if cells[at] or not lenient:
+            fault = f"{cells[at]!r} is not a finite number" if cells[at] else "the cell is empty, and needs a number"
+            raise InputError(f"{place(at)}: {fault}")
     return values
 
 
-def _read_spelt(
-    cells: Sequence[str], place: Callable[[int], str], decimal: str | None, dots_may_group: bool, lenient: bool
-) -> Floats:
-    mark = decimal or _decimal_mark(cells, place, dots_may_group)
-    other = "." if mark == "," else ","
+def _read_plain(cells: Sequence[str], mark: str) -> Floats | None:
+    """All the cells at once, if each is blank or an ordinary number."""
+    text = pa.array(cells, pa.large_string())
+    if mark == ",":
+        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+    try:
+        values: Floats = pc.if_else(pc.equal(text, ""), "nan", text).cast(pa.float64()).to_numpy().copy()
+    except pa.ArrowInvalid:
+        return None
+    return values
 
-    def value(cell: str) -> float:
-        if other not in cell and "_" not in cell:
-            try:
-                return float(cell.replace(mark, ".") or ("nan" if lenient else ""))
-            except ValueError:
-                pass
-        if (number := spelt_number(cell, mark)) is not None:
-            return number
-        fault = f"{cell!r} is not a number" if cell else "the cell is empty, and needs a number"
-        fault += f" with the decimal mark {mark!r}, which the file uses elsewhere" if is_number(cell) else ""
-        raise InputError(f"{place(cells.index(cell))}: {fault}")
 
-    return np.fromiter(map(value, cells), np.float64, len(cells))
+def _read_spelt(cells: Sequence[str], place: Callable[[int], str], mark: str) -> Floats:
+    values = {cell: spelt_number(cell, mark) if cell else math.nan for cell in dict.fromkeys(cells)}
+    for cell, value in values.items():
+        if value is None:
+            detail = f" with the decimal mark {mark!r}, which the file uses elsewhere" if is_number(cell) else ""
+            raise InputError(f"{place(cells.index(cell))}: {cell!r:.60} is not a number{detail}")
+    return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
 
 
 def _decimal_mark(cells: Sequence[str], place: Callable[[int], str], dots_may_group: bool) -> str:

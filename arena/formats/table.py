@@ -4,16 +4,17 @@ import csv
 import io
 import itertools
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from arena.formats.files import only_options, read_text
 from arena.formats.numbers import is_number, read_numbers
 from arena.games.arrays import MAX_CELLS
 from arena_agents.core.errors import InputError, choice, flag, within_limit
-from arena_agents.core.native import Floats
+from arena_agents.core.native import Floats, Ints
 
 SEPARATORS = "\t;|,"  # a comma last, since it may be a decimal mark
 MARKS = {"point": ".", "comma": ","}
@@ -22,7 +23,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 class Table:
-    """Rows of stripped cells, all of one width, with their line numbers.
+    """`rows` is an array of the stripped cells; `lines` and `columns` number them as the file does.
 
     The options are `header` and `labels` (whether the first row and the first column hold names) and `decimal`.
     """
@@ -32,58 +33,34 @@ class Table:
         self.header, self.labels = (flag(key, options[key]) if key in options else None for key in ("header", "labels"))
         self.decimal = MARKS[choice("decimal mark", options["decimal"], MARKS)] if "decimal" in options else None
         text = read_text(path)
-        if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
+        if declared := re.match(r'"?sep=([,;|\t: ])"?[,;\t]*(?=\n)', text, re.IGNORECASE):
             text = text[declared.end() :]
         self.separator = declared[1] if declared else _separator(text)
         within_limit("cells", text.count(self.separator) if self.separator != " " else 0, MAX_CELLS + 10**6)
-        numbered = [(line, row) for line, row in _split(text, self.separator) if any(row)]
-        if not numbered:
+        self.rows, self.lines, lengths = _split(text, self.separator)
+        filled = self.rows != ""
+        if not filled.any():
             raise InputError("the file has no cells with anything in them")
-        self.lines, self.rows = [line for line, _ in numbered], [row for _, row in numbered]
-        self._drop_titles()
-        self._square_up()
-        if len(self.rows) > 1 and self.rows[-1][0].lower().rstrip(":") in TOTALS:
+        kept = np.flatnonzero(filled.any(axis=1))
+        kept = kept[_count_titles(self.rows[kept[:20]], filled[kept[-200:]], lengths[kept[:20]]) :]
+        self.rows, self.lines, lengths, filled = self.rows[kept], self.lines[kept], lengths[kept], filled[kept]
+        if (
+            len(kept) > 1
+            and lengths[0] == lengths[1] - 1
+            and filled[1, lengths[0]]
+            and not any(map(is_number, self.rows[0]))
+        ):
+            # A header without its corner, as R and aligned text have.
+            self.rows[0], filled[0], lengths[0] = np.roll(self.rows[0], 1), np.roll(filled[0], 1), lengths[1]
+        self.columns = np.flatnonzero(filled.any(axis=0)) + 1
+        if (lengths < self.columns[-1]).any():
+            counts = np.bincount(lengths)
+            usual = lengths[0] if counts[lengths[0]] == counts.max() else counts.argmax()
+            odd = np.argmax(lengths < usual) if usual >= self.columns[-1] else np.argmax(filled[:, usual:].any(axis=1))
+            raise InputError(f"line {self.lines[odd]} has {lengths[odd]} cells, where the other lines have {usual}")
+        self.rows = self.rows[:, self.columns - 1] if len(self.columns) < self.rows.shape[1] else self.rows
+        if len(self.rows) > 1 and self.rows[-1, 0].lower().rstrip(":") in TOTALS:
             raise InputError(f"line {self.lines[-1]} is a row of totals, not data; delete it, or give it another name")
-
-    def _drop_titles(self) -> None:
-        """A title is text above the table that fills too few cells to be its header."""
-        filled = Counter(len(row) - row.count("") for row in self.rows[-200:])
-        usual = max(filled, key=lambda count: (filled[count], count))
-        margin = min(next(at for at, cell in enumerate(row) if cell) for row in self.rows[-200:])
-        titles = 0
-        for row, following in itertools.pairwise(self.rows[:20]):
-            cells = [cell for cell in row if cell]
-            # A one-column table's header also fills one cell, but not the first.
-            lone = len(cells) == 1 and usual > 1 and any(row[: margin + 1])
-            comment = cells[0].startswith("#") and len(row) != len(following)
-            short = len(cells) < usual - 1 and not any(map(is_number, following[margin + 1 :]))
-            if is_number(cells[0]) or not (lone or comment or short):
-                break
-            titles += 1
-        del self.rows[:titles], self.lines[:titles]
-
-    def _square_up(self) -> None:
-        rows = self.rows
-        lengths = Counter(map(len, rows))
-        usual = max(lengths, key=lambda length: (lengths[length], length == len(rows[0])))
-        if len(rows) > 1 and len(rows[0]) == len(rows[1]) - 1 and not any(map(is_number, rows[0])) and rows[1][-1]:
-            rows[0].insert(0, "")  # a header without its corner, as R and aligned text have
-            usual = len(rows[0])
-        for line, row in zip(self.lines, rows, strict=True):
-            if len(row) != usual:
-                if any(row[usual:]) or (len(row) < usual and any(any(other[len(row) :]) for other in rows)):
-                    raise InputError(f"line {line} has {len(row)} cells, where the other lines have {usual}")
-                row[:] = (row + [""] * usual)[:usual]
-        empty = {at for at in range(usual) if not rows[0][at] and not any(row[at] for row in rows)}
-        self.columns = [at + 1 for at in range(usual) if at not in empty]
-        if empty:
-            self.rows = [[row[column - 1] for column in self.columns] for row in rows]
-
-    def cells(self, first_row: int, columns: Sequence[int]) -> list[str]:
-        """Some columns' cells from a row on, row by row."""
-        if list(columns) == list(range(len(self.columns))):
-            return list(itertools.chain.from_iterable(self.rows[first_row:]))
-        return [row[column] for row in self.rows[first_row:] for column in columns]
 
     def place(self, row: int, column: int) -> str:
         return f"line {self.lines[row]}, column {self.columns[column]}"
@@ -92,12 +69,26 @@ class Table:
         if first_row >= len(self.rows) or not columns:
             raise InputError(f"line {self.lines[0]} has names, but there are no numbers to go with them")
         return read_numbers(
-            self.cells(first_row, columns),
+            self.rows[first_row:].take(columns, axis=1).ravel().tolist(),
             lambda at: self.place(first_row + at // len(columns), columns[at % len(columns)]),
             decimal=self.decimal,
             dots_may_group=self.separator == ";" and not self.decimal,
             lenient=lenient,
         ).reshape(-1, len(columns))
+
+
+def _count_titles(first_rows: Any, last_filled: Any, lengths: Ints) -> int:
+    """A title is text above the table that fills too few cells to be its header."""
+    counts = np.bincount(last_filled.sum(axis=1))
+    usual, margin = np.flatnonzero(counts == counts.max())[-1], last_filled.any(axis=0).argmax()
+    for at, (row, following) in enumerate(itertools.pairwise(first_rows)):
+        cells = row[row != ""]
+        lone = len(cells) == 1 and usual > 1 and any(row[: margin + 1])  # a one-column table's header fills another
+        comment = cells[0].startswith("#") and lengths[at] != lengths[at + 1]
+        short = len(cells) < usual - 1 and not any(map(is_number, following[margin + 1 :]))
+        if is_number(cells[0]) or not (lone or comment or short):
+            return at
+    return len(first_rows) - 1
 
 
 def _separator(text: str) -> str:
@@ -112,14 +103,21 @@ def _separator(text: str) -> str:
     return next((separator for separator in SEPARATORS if separator in lines[-1]), " ")
 
 
-def _split(text: str, separator: str) -> list[tuple[int, list[str]]]:
+def _split(text: str, separator: str) -> tuple[Any, Ints, Ints]:
+    """The stripped cells, padded to one width, and each row's line number and number of cells."""
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
+    cells, ends, lines = [], [0], []
     try:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    except ValueError:
-        raise InputError(f"line 1: {separator!r} cannot separate cells") from None
-    try:
-        return [(reader.line_num, list(map(str.strip, row))) for row in reader]
+        for row in filter(None, reader):
+            cells += row
+            ends.append(len(cells))
+            lines.append(reader.line_num)
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}; is a quotation mark left open?") from None
+    lengths = np.diff(ends)
+    within_limit("cells", len(lengths) * lengths.max(initial=0), MAX_CELLS + 10**6)
+    grid = np.full((len(lengths), lengths.max(initial=0)), "", object)
+    grid[np.arange(grid.shape[1]) < lengths[:, None]] = np.fromiter(map(str.strip, cells), object, len(cells))
+    return grid, np.array(lines), lengths

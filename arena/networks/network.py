@@ -57,7 +57,7 @@ class Network:
         self.nodes: list[Any] = names.tolist()
         self.tail: Ints = codes[len(known) :: 2].astype(np.int64)
         self.head: Ints = codes[len(known) + 1 :: 2].astype(np.int64)
-        self._given_names = table["name"].tolist() if "name" in table else [None] * len(table)
+        self._given_names = table["name"].astype(object).fillna("").tolist() if "name" in table else [""] * len(table)
         self.costs: Costs = read_costs(table, lambda link: f"{link + 1} ({self.link_names[link]})")
         self.through: Ints = np.ones(len(self.nodes), np.int64)
         self.through[self.locate(list(zones))] = 0
@@ -116,7 +116,7 @@ class Network:
     @functools.cached_property
     def link_names(self) -> list[str]:
         names = zip(self._given_names, self.tail.tolist(), self.head.tolist(), strict=True)
-        return distinct([f"{self.nodes[u]}>{self.nodes[v]}" if pd.isna(own) else str(own) for own, u, v in names])
+        return distinct([f"{self.nodes[u]}>{self.nodes[v]}" if own == "" else str(own) for own, u, v in names])
 
     def pair_name(self, pair: int) -> str:
         return f"from {self.nodes[self.trips.origin[pair]]!r} to {self.nodes[self.trips.destination[pair]]!r}"

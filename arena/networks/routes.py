@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from arena.networks.network import Network
 from arena.networks.search import Graph
@@ -136,9 +138,6 @@ def links_of(routes: Routes, numbers: Ints) -> tuple[Ints, Ints]:
 
 def route_names(network: Network, links: Ints, starts: Ints) -> Any:
     """Names such as s>a>t. A link with a parallel twin shows its own name: s>[bridge]>a>t."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     nodes = [str(node) for node in network.nodes]
     ends = list(zip(network.tail.tolist(), network.head.tolist(), strict=True))
     twins = Counter(ends)
@@ -154,8 +153,6 @@ def route_names(network: Network, links: Ints, starts: Ints) -> Any:
 
 def route_table(network: Network, links: Ints, starts: Ints, **columns: Any) -> pd.DataFrame:
     """A row for each route. `links` holds its links' positions in the link table."""
-    import pyarrow as pa
-
     nodes = network.node_column()
     return pd.DataFrame(
         {
