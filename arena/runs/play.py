@@ -84,6 +84,7 @@ def play(
     )
     match = open_match(game, cast, terms if env else terms_for(game, terms))
     scenario = {"agents": list(map(describe, cast)), "seed": seed, "log": log, **vars(match.terms), "title": title}
+    scenario |= {"stepped": True} if env else {}
     run = run_match(match, scenario, out, progress, Stepper(env, match, seed).play if env else match.play)
     if run.scenario["played"] < terms.rounds:
         warnings.warn(f"interrupted after {run.scenario['played']:,} rounds; the run is partial", stacklevel=2)

@@ -45,6 +45,10 @@ def replay(saved: Folder | Result, *, progress: Progress | None = None) -> dict[
     """Play a run, sweep or tournament again from what it stores, and say whether the tables come out the same."""
     old = saved if isinstance(saved, Result) else load_run(saved)
     scenario = old.scenario
+    if scenario.get("stepped"):
+        raise InputError(
+            "this run was played through an environment, whose wrappers are not stored, so it cannot be replayed"
+        )
     if type(old) is Run:
         terms = Terms(**{field.name: scenario[field.name] for field in dataclasses.fields(Terms)})
         match = open_match(old.game, make_agents(scenario["agents"]), terms)

@@ -7,21 +7,21 @@ import numpy as np
 
 from arena_agents.core.native import Floats
 
-TIGHT = {
+OPTIONS = {
     "output_flag": False,
     "presolve": "off",  # it finds nothing in a dense matrix, and takes long to do so
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
     "small_matrix_value": 1e-12,
 }
 
 
 def minimise(
-    cost: Floats, matrix: Floats, low: Floats, high: Floats, least: Floats, **options: Any
+    cost: Floats, matrix: Floats, low: Floats, high: Floats, least: Floats, tolerance: float = 1e-10, **options: Any
 ) -> tuple[Floats, Floats] | None:
     """Minimise cost.x subject to low <= matrix x <= high and x >= least. Returns x and the rows' multipliers."""
     solver, (rows, columns) = highspy.Highs(), matrix.shape
-    for name, value in (TIGHT | options).items():
+    limits = {"simplex_iteration_limit": 1000 + 30 * (rows + columns), "ipm_iteration_limit": 200}  # it can stall
+    tolerances = {f"{side}_feasibility_tolerance": tolerance for side in ("primal", "dual")}
+    for name, value in (OPTIONS | tolerances | limits | options).items():
         solver.setOptionValue(name, value)
     starts, indices = np.arange(columns + 1, dtype=np.int32) * rows, np.tile(np.arange(rows, dtype=np.int32), columns)
     sizes, unbounded, continuous = (columns, rows, matrix.size), np.full(columns, np.inf), np.zeros(columns, np.int32)
@@ -36,10 +36,10 @@ def minimise(
     return np.array(solution.col_value), -np.array(solution.row_dual)
 
 
-def solve_game(loss: Floats, **options: Any) -> tuple[Floats, Floats] | None:
+def solve_game(loss: Floats, tolerance: float) -> tuple[Floats, Floats] | None:
     """Both players' strategies for a row player's losses. The longer side gives the variables: the basis is smaller."""
     if loss.shape[0] < loss.shape[1]:
-        found = solve_game(-loss.T, **options)
+        found = solve_game(-loss.T, tolerance)
         return found and (found[1], found[0])
     rows, columns = loss.shape
     matrix = np.zeros((rows + 1, columns + 1))
@@ -47,5 +47,21 @@ def solve_game(loss: Floats, **options: Any) -> tuple[Floats, Floats] | None:
     cost, least = np.zeros((2, rows + 1))
     low, high = np.full(columns + 1, -np.inf), np.zeros(columns + 1)
     cost[rows], least[rows], low[columns], high[columns] = 1, -np.inf, 1, 1
-    found = minimise(cost, matrix.T, low, high, least, **options)
+    found = minimise(cost, matrix.T, low, high, least, tolerance)
     return found and (found[0][:rows], found[1][:columns])
+
+
+def refine(loss: Floats, x: Floats, y: Floats, zoom: float, **options: Any) -> tuple[Floats, Floats] | None:
+    """Better strategies, from the same program written for the corrections and magnified (iterative refinement).
+
+    The variables are the changes in x, in the columns' slacks and in the value. Tolerances then act on the errors.
+    """
+    if loss.shape[0] < loss.shape[1]:
+        found = refine(-loss.T, y, x, zoom, **options)
+        return found and (found[1], found[0])
+    (rows, columns), by_row, by_column = loss.shape, loss @ y, x @ loss
+    matrix = np.block([[loss.T, np.eye(columns), -np.ones((columns, 1))], [np.ones((1, rows)), np.zeros(columns + 1)]])
+    cost = zoom * np.concatenate([by_row - by_row.min(), y, [0]])
+    least = -zoom * np.concatenate([x, by_column.max() - by_column, [np.inf]])
+    found = minimise(cost, matrix, np.zeros(columns + 1), np.zeros(columns + 1), least, 1e-7, **options)
+    return found and (x + found[0][:rows] / zoom, y + found[1][:columns] / zoom)

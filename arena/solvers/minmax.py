@@ -1,6 +1,7 @@
 """The minmax equilibrium of a matrix game."""
 
 import functools
+import itertools
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 from arena.formats.load import GameLike, load_game
 from arena.games.matrix import MatrixGame
 from arena.results.folder import strict
-from arena.solvers.highs import solve_game
+from arena.solvers.highs import refine, solve_game
 from arena.solvers.pdhg import iterate, make_saddle
 from arena.solvers.polish import polish
 from arena_agents.core.errors import InputError, number
@@ -20,7 +21,8 @@ from arena_agents.core.native import Floats
 EXACT = 1e-9  # of the payoff range
 SMALL_SIDE = 64  # with no more actions than this on one side, the simplex method is the faster
 SINGLE_PRECISION = 3e-7  # the least gap worth asking of the first-order method
-METHODS: tuple[dict[str, Any], ...] = ({"simplex_scale_strategy": 0}, {}, {"solver": "ipm"}, {"simplex_strategy": 4})
+METHODS: tuple[dict[str, Any], ...] = ({}, {"simplex_strategy": 4}, {"solver": "ipm"})  # dual, primal, interior
+ZOOMS = (1e4, 1e6, 1e2, 1e5, 1e3, 1e7)
 
 
 @dataclass(frozen=True)
@@ -45,31 +47,42 @@ def solve(game: GameLike, *, gap: float | None = None) -> Solution:
     if not isinstance(matrix, MatrixGame):
         raise InputError(f"solve is for matrix games, and {matrix.name} is not one; for a network, use wardrop")
     target = EXACT if gap is None else max(number("gap", gap), EXACT)
-    payoff, best = matrix.payoff, None
-    pure = float(matrix.floors.max()), float(matrix.ceilings.min())
-    # Far from zero, products of the payoffs themselves would round away a narrow range.
-    offset = matrix.least if max(matrix.most, -matrix.least) > 100 * matrix.span else 0.0
-    shifted = payoff - offset if offset else payoff
-    for x, y in _candidates(matrix, target):
+    best = _Best(matrix)
+    for x, y in _candidates(matrix, target, best):
+        best.consider(x, y)
+        if best.upper - best.lower <= target * matrix.span:
+            value, pure = best.offset + (best.lower + best.upper) / 2, (matrix.floors.max(), matrix.ceilings.min())
+            value = value if abs(value) > 1e-15 * matrix.span else 0.0
+            return Solution(value, best.x, best.y, max(best.upper - best.lower, 0.0), *map(float, pure))
+    raise ArithmeticError(f"no method closed {matrix.name}'s gap below {(best.upper - best.lower) / matrix.span:g}")
+
+
+class _Best:
+    """Each player's best strategy so far, and what it secures on the whole matrix, less `offset`."""
+
+    def __init__(self, game: MatrixGame) -> None:
+        # Far from zero, products of the payoffs themselves would round away a narrow range.
+        self.offset = game.least if max(game.most, -game.least) > 100 * game.span else 0.0
+        self.payoff = game.payoff - self.offset if self.offset else game.payoff
+        self.x, self.y = (np.full(size, 1 / size) for size in game.shape)
+        self.lower, self.upper = -np.inf, np.inf
+
+    def consider(self, x: Floats, y: Floats) -> None:
         x, y = np.maximum(x, 0), np.maximum(y, 0)
-        if not (0 < x.sum() < np.inf and 0 < y.sum() < np.inf):
-            continue
-        x, y = x / x.sum(), y / y.sum()
-        lower, upper = float((x @ shifted).min()), float((shifted @ y).max())
-        middle = offset + (lower + upper) / 2
-        found = Solution(middle if abs(middle) > 1e-15 * matrix.span else 0.0, x, y, max(upper - lower, 0.0), *pure)
-        if found.gap <= target * matrix.span:
-            return found
-        best = found if best is None or found.gap < best.gap else best
-    raise ArithmeticError(f"no method solved {matrix.name} to {target:g} of its range; the best was {best}")
+        if 0 < x.sum() < np.inf and (lower := float(((x := x / x.sum()) @ self.payoff).min())) > self.lower:
+            self.x, self.lower = x, lower
+        if 0 < y.sum() < np.inf and (upper := float((self.payoff @ (y := y / y.sum())).max())) < self.upper:
+            self.y, self.upper = y, upper
 
 
-def _candidates(game: MatrixGame, target: float) -> Iterator[tuple[Floats, Floats]]:
+def _candidates(game: MatrixGame, target: float, best: _Best) -> Iterator[tuple[Floats, Floats]]:
     """Pairs of strategies, the cheapest to find first."""
     floors, ceilings = game.floors, game.ceilings
     if ceilings.min() - floors.max() <= target * game.span:
         yield 1.0 * (np.arange(len(floors)) == floors.argmax()), 1.0 * (np.arange(len(ceilings)) == ceilings.argmin())
-    loss = functools.cache(lambda: (game.most - game.payoff) / game.span)
+    # Measured from near the value, the small entries of a badly scaled game stay small, and so keep their digits.
+    centre = np.clip(0, floors.max(), ceilings.min())
+    loss = functools.cache(lambda: (centre - game.payoff) / game.span)
     if min(game.shape) > SMALL_SIDE:
         saddle = make_saddle(game.payoff, game.most, game.span)
         # A step costs two products, and the simplex method at least as much as a few hundred.
@@ -84,8 +97,13 @@ def _candidates(game: MatrixGame, target: float) -> Iterator[tuple[Floats, Float
             if saddle.gap < 1e-3 and (exact := polish(loss(), *rough, window)):
                 yield exact
             saddle.target, window = saddle.gap / 3, min(window + window // 2, 150)
-    for options in METHODS:
-        if found := solve_game(loss(), **options):
+    for tolerance in 1e-9, 1e-10:
+        if found := solve_game(loss(), tolerance):
+            yield found
+        if found := refine(loss(), best.x, best.y, ZOOMS[0]):
+            yield found
+    for zoom, options in itertools.product(ZOOMS, METHODS):
+        if found := refine(loss(), best.x, best.y, zoom, **options):
             yield found
 
 

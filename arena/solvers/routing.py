@@ -79,7 +79,8 @@ def send_in_turn(call: int, packing: Packing, routing: Routing) -> None:
     if routing.left == 0:
         if origin == 0:
             offer_bound(packing, demand_times_distance(demand, packing.lengths, True))
-            routing.batch = packing.upper
+            # The first upper bound can be as many times too high as there are links, and the pass as many too long.
+            routing.batch = min(packing.upper, 2 * packing.lower) if packing.lower else packing.upper / packing.seat.n
         routing.left = routing.batch
     search_from(demand, origin, packing.lengths, True)
     fill(below, 0.0)

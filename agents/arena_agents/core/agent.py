@@ -147,6 +147,9 @@ class Agent:
     def __str__(self) -> str:
         return spell(type(self).name, self.arguments())
 
+    def __repr__(self) -> str:
+        return f"<Agent {self}>"
+
 
 def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | range):

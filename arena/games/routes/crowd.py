@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from arena.engine.game import Layout
 from arena.engine.match import Match
 from arena.games.routes.base import RouteChoice, cost_unit
 from arena.games.routes.hindsight import MEASURES, find_best_routes, measure_flows
-from arena.games.routes.roads import Pair, Roads, admit_routes, load_links, settle_day, write_losses
+from arena.games.routes.roads import Pair, Roads, admit_routes, admits, load_links, settle_day, write_losses
 from arena.networks.demand import make_demand, search_from
 from arena.networks.latency import price_links
 from arena.networks.paths import make_paths, path_graph, path_space
@@ -37,7 +38,8 @@ from arena_agents.core.numerics import assign, fill
 MAX_DRIVERS = 2_000_000
 FEW_ROUTES = 16  # on a small network, a pair with no more than this lists them all
 SMALL_NETWORK = 2000  # pairs times links
-LISTED_BY_DEFAULT = 8  # for a pair whose agents cannot admit routes
+LISTED_BY_DEFAULT, MAX_LISTED = 8, 200_000  # for an agent that cannot admit routes; and over all pairs
+ADMITS, KEEPS, ON_LINKS = range(3)  # a seat's routes grow, or stay as listed, or are any path of the graph
 
 
 @helper
@@ -56,15 +58,17 @@ def begin(board: Board, roads: Roads) -> None:
         if board.grows:
             search_from(demand, origin, roads.cost, True)
         for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
-            pair, route = roads.pairs[index], 0
-            if pair.grows:
-                route = shortest_route(routes, demand.graph, origin, demand.origins[origin], demand.destination[index])
+            pair, target = roads.pairs[index], demand.destination[index]
+            pair.fresh = 0
+            if pair.grows and not pair.listed:
+                board.seats[pair.leader].names[0] = shortest_route(
+                    routes, demand.graph, origin, demand.origins[origin], target
+                )
             for place in range(pair.first_seat, pair.stop_seat):
                 seat = board.seats[place]
                 seat.bounded = roads.ceiling > 0 and roads.complete and not board.noise
                 fill(seat.context, 0.0)
-                if pair.grows:
-                    seat.n, seat.names[0], pair.fresh = 1, route, 0
+                seat.n = max(pair.listed, 1) if admits(pair, seat) else seat.n
 
 
 @kernel
@@ -90,10 +94,10 @@ def congestion(call: int, board: Board, roads: Roads) -> None:
 
 
 class Plan(NamedTuple):
-    listed: dict[int, list[tuple[int, ...]]]  # the routes of the pairs whose sets do not grow
-    capacity: int  # of those that do
+    listed: dict[int, list[tuple[int, ...]]]  # by pair, the routes that are there from the start
+    capacity: int  # of a set that grows
     complete: bool
-    on_links: list[int]  # the seats that give link weights
+    manners: Ints  # by seat
 
 
 class Crowd(RouteChoice, alone=False):
@@ -125,53 +129,74 @@ class Crowd(RouteChoice, alone=False):
         wanted = np.maximum(demand * (drivers / (demand.sum() or 1)) - 1, 1e-12)
         return 1 + np.diff(np.round(np.cumsum(wanted) * (drivers - len(demand)) / wanted.sum()), prepend=0).astype(int)
 
-    def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
-        network, trips, pair_of = self.network, self.network.trips, self._pair_of
-        kinds = dict(zip(map(id, agents), agents, strict=True))
-        rigid = {key for key, agent in kinds.items() if agent.space == "links" or not agent.admits_actions()}
-        closed = {pair_of.item(seat) for seat, agent in enumerate(agents) if id(agent) in rigid} if rigid else set()
+    def _plan(self, agents: Sequence[Agent]) -> Plan:
+        pairs, pair_of, kinds = len(self._counts), self._pair_of, dict(zip(map(id, agents), agents, strict=True))
+        manner = {
+            key: ON_LINKS if agent.space == "links" else ADMITS if agent.admits_actions() else KEEPS
+            for key, agent in kinds.items()
+        }
+        manners = np.array([manner[id(agent)] for agent in agents])
         listings = {}
-        if len(trips.demand) * len(self.links) <= SMALL_NETWORK and not self.routes:
-            listings = {
-                pair: found for pair in range(len(trips.demand)) if (found := self.listing(pair, FEW_ROUTES))[1]
-            }
-        wanted = sorted(set(range(len(trips.demand)) if self.routes else closed) - set(listings))
-        within_limit("listed routes", len(wanted) * (self.routes or LISTED_BY_DEFAULT), 200_000, "let route sets grow")
-        listings |= {pair: self.listing(pair, self.routes or LISTED_BY_DEFAULT) for pair in wanted}
+        if pairs * len(self.links) <= SMALL_NETWORK and not self.routes:
+            listings = {pair: found for pair in range(pairs) if (found := self.listing(pair, FEW_ROUTES))[1]}
+        wanted = set(range(pairs) if self.routes else pair_of[manners == KEEPS].tolist()) - set(listings)
+        most = self.routes or LISTED_BY_DEFAULT
+        within_limit("listed routes", len(wanted) * most, MAX_LISTED, "let the route sets grow")
+        listings |= {pair: self.listing(pair, most) for pair in wanted}
+        settled = np.full(pairs, self.routes is not None)
+        settled[[pair for pair, (_, complete) in listings.items() if complete]] = True
+        manners[(manners == ADMITS) & settled[pair_of]] = KEEPS
+        complete = len(listings) == pairs and all(found[1] for found in listings.values()) and ON_LINKS not in manners
         capacity = min(max(100_000 // len(agents), FEW_ROUTES), 128)
-        by_pair = [Setting(capacity, rounds)] * len(trips.demand)
-        for pair, (paths, _) in listings.items():
-            starts = np.cumsum([0, *map(len, paths)])
-            by_pair[pair] = Setting(len(paths), rounds, RouteNames(network, np.concatenate(paths), starts))
-        settings = [by_pair[pair] for pair in pair_of.tolist()]
-        on_links = [seat for seat, agent in enumerate(agents) if agent.space == "links"] if rigid else []
-        for pair in {pair_of.item(seat) for seat in on_links}:
-            graph = path_graph(network, self.links, trips.origin.item(pair), trips.destination.item(pair))
-            by_pair[pair] = Setting(len(network.tail), rounds, network.link_names, graph=graph)
-        for seat in on_links:
-            settings[seat] = by_pair[pair_of[seat]]
-        grows = len(listings) < len(trips.demand)
-        complete = not grows and not on_links and all(whole_set for _, whole_set in listings.values())
-        plan = Plan({pair: paths for pair, (paths, _) in listings.items()}, capacity, complete, on_links)
-        shown = (pair_of == np.argmax(trips.demand)).tolist()
+        return Plan({pair: listings[pair][0] for pair in sorted(listings)}, capacity, complete, manners)
+
+    def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
+        network, trips, plan = self.network, self.network.trips, self._plan(agents)
+        growing = Setting(plan.capacity, rounds)
+
+        @functools.cache
+        def setting(pair: int, manner: int) -> Setting:
+            if manner == ON_LINKS:
+                graph = path_graph(network, self.links, trips.origin.item(pair), trips.destination.item(pair))
+                return Setting(len(network.tail), rounds, network.link_names, graph=graph)
+            paths = plan.listed[pair]
+            return Setting(
+                len(paths), rounds, RouteNames(network, np.concatenate(paths), np.cumsum([0, *map(len, paths)]))
+            )
+
+        seats = zip(self._pair_of.tolist(), plan.manners.tolist(), strict=True)
+        settings = [growing if manner == ADMITS else setting(pair, manner) for pair, manner in seats]
+        weights, shown = (trips.demand / self._counts)[self._pair_of], self._pair_of == np.argmax(trips.demand)
         return Layout(
-            settings, [len(network.tail)] * len(agents), (trips.demand / self._counts)[pair_of], shown, grows, plan
+            settings, [len(network.tail)] * len(agents), weights, shown.tolist(), ADMITS in plan.manners, plan
         )
 
     def install(self, match: Match) -> tuple[Kernel, Struct]:
-        network, seats, (listed, capacity, complete, on_links) = self.network, match.seats, match.layout.plan
-        demand, size = make_demand(network, self.links), len(network.tail)
-        root = np.searchsorted(demand.origins, network.trips.origin)
-        paths = [(root.item(pair), path) for pair in sorted(listed) for path in listed[pair]]
+        network, seats, (listed, capacity, complete, manners) = self.network, match.seats, match.layout.plan
+        demand, size, on_links = (
+            make_demand(network, self.links),
+            len(network.tail),
+            np.flatnonzero(manners == ON_LINKS),
+        )
+        root, stops, weights = (
+            np.searchsorted(demand.origins, network.trips.origin),
+            np.cumsum(self._counts),
+            demand.amount / self._counts,
+        )
+        pairs = Pair(len(root), first_seat=stops - self._counts, stop_seat=stops, weight=weights)
+        counts, admitting = pairs.every("listed"), np.flatnonzero(manners == ADMITS)
+        counts[list(listed)] = list(map(len, listed.values()))
+        pairs.every("grows")[self._pair_of[admitting]], pairs.every("leader")[self._pair_of[admitting]] = (
+            True,
+            admitting,
+        )
+        paths = [(root.item(pair), path) for pair, own in listed.items() for path in own]
         routes, numbers = make_routes(len(demand.origins), len(network.nodes), paths)
-        widths = np.array([len(listed[pair]) if pair in listed else capacity for pair in range(len(root))])
-        grows = ~np.isin(np.arange(len(root)), list(listed))
-        names = np.zeros(widths.sum(), np.uint32)
-        names[np.repeat(~grows, widths)] = numbers
-        seats.bind("names", names, None, (np.cumsum(widths) - widths)[self._pair_of])
+        widths = np.where(pairs.every("grows"), capacity, counts)
+        starts, names = np.cumsum(widths) - widths, np.zeros(widths.sum(), np.uint32)
+        names[[starts[pair] + slot for pair, own in listed.items() for slot in range(len(own))]] = numbers
+        seats.bind("names", names, None, starts[self._pair_of])
         seats.span = self.ceiling or 1.0
-        stops, weights = np.cumsum(self._counts), demand.amount / self._counts
-        pairs = Pair(len(root), first_seat=stops - self._counts, stop_seat=stops, weight=weights, grows=grows)
         roads = Roads(demand=demand, pairs=pairs, latency=network.latency(), routes=routes, toll=network.costs.toll)
         roads.flow, roads.cost, roads.flow_total, roads.cost_total, roads.scratch, roads.usage = np.zeros((6, size))
         roads.shares, roads.twins = np.zeros(capacity), np.zeros(widths.max(), np.int64)
@@ -186,7 +211,7 @@ class Crowd(RouteChoice, alone=False):
             roads.relief = np.zeros((0 if complete else self.drivers, size))
             roads.backward = network.graph(self.links, reverse=True)
             roads.backward.distance[:] = math.inf
-        if on_links:
+        if len(on_links):
             spaces = make_paths(demand.graph, network.trips.origin, network.trips.destination)
             seats.bind("space", path_space, on_links)
             seats.bind("paths", spaces, on_links, self._pair_of[on_links])

@@ -21,7 +21,9 @@ class Pair(Struct):
     stop_seat: int
     weight: float  # the demand that each of its seats carries
     kind: int  # for drivers: pairs of one weight share a row of `joined`
+    listed: int  # the routes that it starts with and always keeps
     grows: bool
+    leader: int  # if it grows, a seat that holds all its routes
     fresh: int  # the route that it is about to admit, or 0
 
 
@@ -110,7 +112,7 @@ def write_losses(board: Board, roads: Roads, pair: Pair, place: int, drawn: bool
     seat, routes, drivers = board.seats[place], roads.routes, len(roads.kinds) > 0
     loss, watching = seat.loss, len(seat.context) > 0
     twin = roads.twins[seat.action] if drawn and not seat.space else -1
-    known = pair.first_seat <= twin < place
+    known = pair.first_seat <= twin < place and board.seats[twin].n == seat.n
     marked = drivers and not (known and roads.complete)
     if marked:
         mark_usage(roads, seat, drawn)
@@ -151,7 +153,7 @@ def choose_scale(board: Board, roads: Roads, seat: Place, fastest: float, floor:
     for i in range(seat.n):
         least, most = loss[i] if loss[i] < least else least, loss[i] if loss[i] > most else most
     if roads.ceiling:
-        seat.bounded = seat.bounded and most <= roads.ceiling
+        seat.bounded = seat.bounded and most <= roads.ceiling * (1 + 1e-12)
     elif seat.feedback == FULL and not seat.space:
         seat.low, seat.span = least, TOLERANCE * (least if least > floor else floor)
     else:
@@ -186,11 +188,16 @@ def settle_day(board: Board, roads: Roads, drawn: bool) -> None:
                 choose_scale(board, roads, board.seats[place], fastest, floor)
             roads.shortest += demand.amount[index] * graph.distance[target]
             if pair.grows:
-                known, least = board.seats[pair.first_seat].names, math.inf
+                known, least = board.seats[pair.leader].names, math.inf
                 for i in range(len(known)):
                     least = routes.value[known[i]] if routes.value[known[i]] < least else least
                 if least > graph.distance[target] * (1 + 1e-9):
                     pair.fresh = shortest_route(routes, graph, origin, demand.origins[origin], target)
+
+
+@helper
+def admits(pair: Pair, seat: Place) -> bool:
+    return pair.grows and not seat.space and seat.capacity > pair.listed
 
 
 @helper
@@ -200,21 +207,23 @@ def admit_routes(board: Board, roads: Roads) -> None:
         pair = roads.pairs[index]
         if not pair.fresh:
             continue
-        leader = board.seats[pair.first_seat]
+        leader = board.seats[pair.leader]
         slot = leader.n
         if slot == leader.capacity:
             shares = roads.shares[:slot]
             fill(shares, 0.0)
             for place in range(pair.first_seat, pair.stop_seat):
-                add(shares, 1.0, board.seats[place].strategy)
-            slot = 1  # action 0 stays, for agents that are fixed on it
-            for i in range(2, len(shares)):
+                if admits(pair, board.seats[place]):
+                    add(shares, 1.0, board.seats[place].strategy)
+            slot = max(pair.listed, 1)  # action 0 stays too, for agents that are fixed on it
+            for i in range(slot + 1, len(shares)):
                 slot = i if shares[i] < shares[slot] else slot
         for place in range(pair.first_seat, pair.stop_seat):
             seat = board.seats[place]
-            seat.n, seat.newcomer = max(seat.n, slot + 1), slot
-            seat.names[slot], seat.average[slot] = pair.fresh, 0.0
-            invoke(seat.kernel, ADMIT, seat, seat.own)
+            if admits(pair, seat):
+                seat.n, seat.newcomer = max(seat.n, slot + 1), slot
+                seat.names[slot], seat.average[slot] = pair.fresh, 0.0
+                invoke(seat.kernel, ADMIT, seat, seat.own)
         pair.fresh = 0
     if roads.routes.size + roads.spare > len(roads.routes.parent):
         board.halted = NEEDS_ROOM

@@ -1,0 +1,201 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import arena
+from arena.formats.grids import load_days
+
+PAYOFF = [[1.5, -1000.25, 0.25], [-2, 4, 1 / 3]]
+CLEAN = "1.5,-1000.25,0.25\n-2,4,1/3\n"
+LABELLED = ",a,b,c\nup,1.5,-1000.25,0.25\ndown,-2,4,1/3\n"
+
+
+def forms(text):
+    semicolons = text.replace(",", ";")
+    yield from (text, semicolons, text.replace(",", "\t"), text.replace(",", "|"), text.replace(",", " , "))
+    yield "\n".join(line.replace(",", "   ") for line in text.splitlines())
+    yield semicolons.replace(".", ",")
+    yield semicolons.replace(".", ",").replace("1000", "1.000")
+    yield "\ufeff" + text.replace("\n", "\r\n")
+    yield text.replace("\n", "\r").rstrip()
+    yield "sep=;\n" + semicolons
+    yield "\n\n" + text.replace("\n", "\n,,,\n\n")
+    yield "Payoffs of my game\nExported 2 May,,,\n\n" + text
+    yield "# made by hand, in 2020\n" + text
+    yield "".join(f",,{line},,\n" for line in text.splitlines())
+    yield "".join(",".join(f'"{cell}"' for cell in line.split(",")) + "\n" for line in text.splitlines())
+    yield text.replace("-1000.25", '"-1,000.25"').replace("0.25\n", "25%\n").replace("-2", "(2)").replace(",4", ",+4e0")
+    yield text.replace("-", "\u2212").replace("1000", "1\u00a0000").replace("1.5", "$1.50")
+
+
+@pytest.mark.parametrize("text", [*forms(CLEAN), *forms(LABELLED)])
+def test_a_payoff_file_reads_the_same_however_it_was_saved(write, text):
+    game = arena.load_game(write("game.csv", text))
+    assert game.payoff.tolist() == PAYOFF
+    assert (game.rows, game.columns) == (
+        (["up", "down"], ["a", "b", "c"]) if "up" in text else (["0", "1"], ["0", "1", "2"])
+    )
+
+
+@pytest.mark.parametrize(
+    "text, rows, columns",
+    [
+        ("a,b\n5,2\n3,4", "01", "ab"),
+        ("x,5,2\ny,3,4", "xy", "01"),
+        ("me/you,a,b\nx,5,2\ny,3,4", "xy", "ab"),
+        ("a,b\nx,5,2\ny,3,4", "xy", "ab"),
+        (",0,1\n0,5,2\n1,3,4", "01", "01"),
+        (",7,3\nx,5,2\ny,3,4", "xy", "73"),
+    ],
+)
+def test_labels_on_either_side(write, text, rows, columns):
+    game = arena.load_game(write("game.csv", text))
+    assert (game.payoff.tolist(), game.rows, game.columns) == ([[5, 2], [3, 4]], list(rows), list(columns))
+
+
+@pytest.mark.parametrize(
+    "text, payoff",
+    [
+        ("7", [[7]]),
+        ("1,2,3", [[1, 2, 3]]),
+        ("4\n2", [[4], [2]]),
+        (",a\nx,4\ny,2", [[4], [2]]),
+        ("0,1\n1,0", [[0, 1], [1, 0]]),
+        ("1,2,3\n4,5,6", [[1, 2, 3], [4, 5, 6]]),
+    ],
+)
+def test_small_and_thin_tables(write, text, payoff):
+    assert arena.load_game(write("game.csv", text)).payoff.tolist() == payoff
+
+
+@pytest.mark.parametrize(
+    "text, option, payoff",
+    [
+        ("0,1,2\n5,6,7\n", "header=true", [[5, 6, 7]]),
+        ("0,1,2\n5,6,7\n", "header=false", [[0, 1, 2], [5, 6, 7]]),
+        ("0,1\n0.5,0.25\n", "header=true", [[0.5, 0.25]]),
+        ("n,a,b\n0,5,2\n1,3,4\n2,1,1", "labels=true", [[5, 2], [3, 4], [1, 1]]),
+        ("x,10,20\n7,5,2\n9,3,4", "header=true,labels=true", [[5, 2], [3, 4]]),
+        ("1,234;5\n6;7", "decimal=comma", [[1.234, 5], [6, 7]]),
+        ("1.234;5\n6;7", "decimal=comma", [[1234, 5], [6, 7]]),
+        ("1.234;5\n6;7", "decimal=point", [[1.234, 5], [6, 7]]),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(write, text, option, payoff):
+    path = write("game.csv", text)
+    with pytest.raises(arena.InputError, match=":" + option.partition(",")[0]):
+        arena.load_game(path)
+    assert arena.load_game(f"{path}:{option}").payoff.tolist() == payoff
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("", "the file is empty"),
+        (",,\n,,\n", "no cells"),
+        ("a,b\n", "no numbers"),
+        ("5,2\n3\n4,1", "line 2 has 1 cells"),
+        ("5,2\n3,4,8\n4,1", "line 2 has 3 cells"),
+        ("5,2\n3,\n", "line 2, column 2: the cell is empty"),
+        ("5,2\n\n3,nan\n", "line 3, column 2: 'nan' is not a finite"),
+        ("inf,2\n3,4\n", "line 1, column 1: 'inf' is not a finite"),
+        ("5,2\n3,1e999", "not a finite"),
+        ("5,2\n3,1_0", "'1_0' is not a number"),
+        ("5,2\n3,1/0", "'1/0' is not a number"),
+        ("5,2\n3,1-Mar", "'1-Mar' is not a number"),
+        ("5,x,1\n3,4,1", "line 1, column 2: 'x' is not a number"),
+        ("x,2\n3,4", "could be names or numbers"),
+        (",2\n3,4", "line 1, column 1 is empty"),
+        ("1,5;2.5\n3;4", "decimal mark"),
+        (",a,b\nx,5,2\ny,3,4\nTotal,8,6", "row of totals"),
+        (",a,b,Total\nx,5,2,7\ny,3,4,7", "holds totals"),
+        ("5,2\n3,4".encode("utf-16"), "UTF-8"),
+        (",é\nx,1".encode("latin-1"), "byte 2 is not UTF-8"),
+    ],
+)
+def test_a_bad_payoff_file_is_refused_by_place(write, text, message):
+    with pytest.raises(arena.InputError, match=rf"game\.csv: .*{message}"):
+        arena.load_game(write("game.csv", text))
+
+
+def test_losses_npy_and_missing_files(write, tmp_path):
+    assert arena.load_game(write("game.CSV", CLEAN), loss=True).payoff[1, 0] == 2
+    np.save(tmp_path / "game.npy", np.asfortranarray(PAYOFF))
+    np.save(tmp_path / "objects.npy", np.array([[{}]]))
+    assert arena.load_game(tmp_path / "game.npy").payoff.tolist() == PAYOFF
+    cut = write("cut.npy", (tmp_path / "game.npy").read_bytes()[:-8])
+    for path, message in (
+        (tmp_path / "objects.npy", "not a whole"),
+        (cut, "not a whole"),
+        (tmp_path / "no.csv", "no such file"),
+        (write("a.xlsx", "x"), "must end in"),
+    ):
+        with pytest.raises(arena.InputError, match=message):
+            arena.load_game(path)
+
+
+@pytest.mark.parametrize(
+    "text, outcome",
+    [
+        ("ann,bob,outcome\n1,0,1\n0,0,1\n1,0,0\n", None),
+        ("Forecasts\n\nDate;Rain;ann;bob\n1.5.2020;YES;yes;No\n2.5.2020;yes;no;no\n3.5.2020;no;TRUE;0\n", "rain"),
+        ("day,ann,bob,weather\n1,Wet,dry,wet\n2,dry,dry,WET\n3,wet,dry,dry\n", "Weather"),
+        ("ann,bob\n0,1\n1,1\n1,0\n", None),
+        ("round,ann,bob\n1,0,1\n2,1,1\n3,1,0\n", None),
+    ],
+)
+def test_expert_tables(write, text, outcome):
+    game = arena.load_experts(write("advice.csv", text), outcome)
+    assert (game.losses.tolist(), game.experts) == ([[0, 1], [1, 1], [1, 0]], ["ann", "bob"])
+
+
+@pytest.mark.parametrize(
+    "text, outcome, message",
+    [
+        ("a,b,rain\n1,0,1\n", "rian", "Did you mean 'rain'"),
+        ("a,b,outcome\n1,,1\n", None, "line 2, column 2: an opinion or outcome is missing"),
+        ("a,b,y\nup,down,up\n", None, "--outcome"),
+        ("match,a,outcome\n1,1,0\n2,0,0\n3,1,1\n4,1,1\n", None, ":labels=true"),
+    ],
+)
+def test_bad_expert_tables(write, text, outcome, message):
+    with pytest.raises(arena.InputError, match=message):
+        arena.load_experts(write("advice.csv", text), outcome)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from,to,cost,slope\ns,a,0,1.5\na,t,1,\ns,t,2.5,0\n",
+        "\ufeffMy roads;;;\r\n\r\nSource;Target;Time (min);SLOPE;note\r\ns;a;0;1,5;x\r\na;t;1;;\r\ns;t;5/2;0;y\r\n",
+        'from,to,polynomial\ns,a,0 1.5\na,t,1\ns,t,"[2.5, 0]"\n',
+    ],
+)
+def test_edge_lists(write, text):
+    network = arena.load_network(write("roads.csv", text))
+    assert network.link_names == ["s>a", "a>t", "s>t"] and network.time([2, 2, 2]).tolist() == [3, 1, 2.5]
+
+
+def test_an_edge_list_with_trips_and_daily_costs(write):
+    roads = write("roads.csv", "from,to,cost\n10,20,1\n20,30,1\n10,30,5\n")
+    network = arena.load_network(roads, write("trips.csv", "Origin;Destination;Trips\n10;30;1,5\n10;20;2\n10;30;1\n"))
+    assert network.nodes == [10, 20, 30] and arena.wardrop(network).flows.tolist() == [4.5, 2.5, 0]
+    days = write("days.csv", "Date,10>30,10-20,20 -> 30\n2020-01-01,1,2,3\n2020-01-02,4,5,6\n")
+    assert arena.load_game(roads, traffic=days, source="10", target="30").traffic.tolist() == [[2, 3, 1], [5, 6, 4]]
+    assert load_days(write("bare.csv", "2,3,1\n5,6,4\n")).equals(pd.DataFrame([[2.0, 3, 1], [5, 6, 4]]))
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("s,t,1\n", "must be a header"),
+        ("from,to,capcity\ns,t,1\n", "Did you mean 'capacity'"),
+        ("from,to,cost\ns,,1\n", "line 2, column 2: the node is missing"),
+        ("from,to,cost,cost\ns,t,1,2\n", "two columns"),
+        ("from,to,cost\ns,t,nan\n", "line 2, column 3"),
+        ("from,to,cost\ns,t,-1\n", "negative cost"),
+    ],
+)
+def test_bad_edge_lists(write, text, message):
+    with pytest.raises(arena.InputError, match=message):
+        arena.load_network(write("roads.csv", text))

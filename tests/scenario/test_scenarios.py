@@ -1,0 +1,104 @@
+import pytest
+
+import arena
+from tests.support import ROOT
+
+
+def cases(result, column):
+    return [case[column] for case in result.summary["cases"] if case["seat"] == result.summary["cases"][0]["seat"]]
+
+
+def exponents(result):
+    return [
+        fit["exponent"] for fit in result.summary["exponents"] if fit["seat"] == result.summary["exponents"][0]["seat"]
+    ]
+
+
+CLAIMS = {
+    "minmax": lambda r: exponents(r) == pytest.approx([0.5, 1], abs=0.02) and "horizons" in r.figures(),
+    "last_iterate": lambda r: (
+        cases(r, "last_gap")[0] > 1 and cases(r, "last_gap")[1] < 1e-3 and cases(r, "gap")[0] < 0.05
+    ),
+    "weighted_majority": lambda r: cases(r, "mean_reward") == pytest.approx([-1, -0.5], abs=0.02),
+    "follow_the_leader": lambda r: exponents(r) == pytest.approx([1, 0.5], abs=0.02),
+    "bandit": lambda r: min(cases(r, "regret")[:3]) > 3 * cases(r, "regret")[3] and max(exponents(r)) < 0.6,
+    "race": lambda r: (
+        len(r.summary["race"]) == 17
+        and r.summary["race"][0]["case"] == "predictive-rm+"
+        and r.summary["race"][13]["rounds_to_gap"] > 1000
+    ),
+    "commuter": lambda r: cases(r, "regret")[2] < 0 < cases(r, "regret")[0] < cases(r, "regret")[3],
+    "braess": lambda r: cases(r, "last_total_time") == pytest.approx([2, 1.5], abs=0.03),
+    "pigou": lambda r: cases(r, "last_total_time") == pytest.approx([1, 0.75], abs=0.01),
+    "swinging": lambda r: cases(r, "last_total_time") == pytest.approx([1, 0.5], abs=0.01),
+    "city": lambda r: max(cases(r, "last_gap")) < 1e-3,
+    "flow_game": lambda r: (r.summary["lower"], r.summary["upper"]) == pytest.approx((0.5, 0.5), abs=0.005),
+    "tournament": lambda r: r.standings["entrant"][0] == "pattern-hedge",
+}
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("scenarios/*.toml")), ids=lambda path: path.stem)
+def test_each_scenario_shows_what_its_title_says(path, tmp_path):
+    arena.run_scenario(path, out=tmp_path / "out")
+    saved = arena.load_run(tmp_path / "out")
+    assert CLAIMS[path.stem](saved) and saved.summary["name"] in path.read_text() and arena.replay(saved)["same"]
+
+
+def test_a_sweep_over_parameters_seeds_and_horizons_on_any_number_of_workers(write):
+    path = write(
+        "s.toml",
+        'game = "random:rows={size}"\nagents = "hedge:eta={eta}"\n[sweep]\nsize = [2, 5]\neta = [0.1, 1]\nseed = [1, 2]\nrounds = [10, 30]\n',
+    )
+    one, two = (arena.run_scenario(path, jobs=jobs).runs for jobs in (1, 2))
+    alone = arena.play("random:rows=5", "hedge:eta=0.1", 30, seed=2).summary["seats"]["row_0"]["regret"]
+    assert one.equals(two) and len(one) == 32
+    assert one.query("case == 'size=5, eta=0.1' and seed == 2 and rounds == 30")["regret"].iloc[0] == alone
+
+
+def test_files_are_found_beside_the_scenario_however_it_was_saved(write):
+    write("my game.csv", "0,1,2\n3,-1,0\n-2,4,1\n")
+    path = write("s.toml", '\ufeffKind = "solve"\r\n[Game]\r\nfile = "my game.csv:header=true"\r\nLOSS = false\r\n')
+    assert arena.run_scenario(path).value == pytest.approx(0.5)
+
+
+def test_networks_flows_and_programs(write):
+    write("trips.csv", "origin,destination,demand\nA,B,4\n")
+    links = 'links = [{from = "A", to = "B", slope = 1, capacity = 3}, {from = "A", to = "B", cost = 1, capacity = 5}]\ntrips = "trips.csv"\n'
+    assert arena.run_scenario(write("s.toml", f'kind = "solve"\n[game]\n{links}')).flows == pytest.approx([1, 3])
+    assert arena.run_scenario(
+        write("s.toml", f'kind = "flow"\nproblem = "concurrent"\n[network]\n{links}')
+    ).upper == pytest.approx(2, rel=0.05)
+    placed = arena.run_scenario(
+        write("s.toml", f'agents = "rm+"\n[game]\n{links}[game.positions]\nA = [0, 0]\nB = [1, 2]\n')
+    )
+    assert placed.tables["nodes"]["y"].tolist() == [0, 2]
+    write("p.lp", "Maximize\n x + y\nSubject To\n x + 2 y <= 4\nEnd\n")
+    assert arena.run_scenario(write("s.toml", 'kind = "lp"\nfile = "p.lp"')).upper == pytest.approx(4, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ('game = "rps"\nagents = "mwu"\nronds = 5', "Did you mean 'rounds'"),
+        ('game = "rps"\nagents = "mwu"\n[sweep]\nrond = [5]', "Did you mean 'rounds'"),
+        ('game = "rps"\nagents = "mwu"\n[sweep]\nrounds = 5', "'sweep.rounds' is 5"),
+        ('game = "rps"\nagents = "mwu"\n[sweep]\nrounds = []', "no values"),
+        ('game = "rps"\nagents = "mwu"\nrounds = "many"', "'rounds' is 'many'"),
+        ('agents = "mwu"', "'game' is missing"),
+        ('game = "rps', "not valid TOML.*line 1|not valid TOML.*end of document"),
+        ('kind = "turnament"', "Did you mean 'tournament'"),
+        ('agents = "mwu"\n[game]\npayof = [[1]]', "Did you mean 'payoff'"),
+        ('agents = "mwu"\n[game]\npayoff = [[1]]\nrow = ["a"]', "Did you mean 'rows'"),
+        ('agents = "mwu"\n[game]\nlinks = [{from = "s", to = "t", cots = 1}]', "Did you mean 'cost'"),
+        ('game = "rps"\nagents = "os.system:command=ls"', "unknown agent"),
+        ('game = "rps"\nagents = "mwu"\nplugin = "evil.py"', "unknown key 'plugin'"),
+        (
+            f'game = "rps"\nagents = "mwu"\n[sweep]\nseed = {list(range(1000))}\nrounds = {list(range(1, 1000))}',
+            "past the limit",
+        ),
+    ],
+    ids=range(14),
+)
+def test_a_mistake_gets_the_file_and_the_fix(write, text, message):
+    with pytest.raises(arena.InputError, match=rf"s\.toml: .*({message})"):
+        arena.run_scenario(write("s.toml", text))

@@ -1,0 +1,99 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import linprog
+
+import arena
+from tests.support import distance, tntp
+
+
+def check_certificates(network, flow):
+    """Both bounds, from the returned paths and lengths alone."""
+    capacity, trips, concurrent = network.costs.capacity, network.trips, flow.summary["problem"] == "concurrent flow"
+    loads, sent = np.zeros(len(capacity)), dict.fromkeys(zip(trips.origin, trips.destination, strict=True), 0.0)
+    for path, amount in zip(flow.paths["links"], flow.paths["flow"], strict=True):
+        assert (network.head[path[:-1]] == network.tail[path[1:]]).all() and network.through[
+            network.head[path[:-1]]
+        ].all()
+        loads[path] += amount
+        sent[network.tail[path[0]], network.head[path[-1]]] += amount
+    assert (loads <= capacity).all() and np.allclose(loads, flow.flows) and (flow.lengths >= 0).all()
+    assert flow.lower == pytest.approx(
+        (np.array(list(sent.values())) / trips.demand).min() if concurrent else sum(sent.values())
+    )
+    apart = np.array([distance(network, flow.lengths, *pair) for pair in sent])
+    assert (trips.demand @ apart if concurrent else apart.min()) >= 1 and capacity @ flow.lengths == pytest.approx(
+        flow.upper
+    )
+
+
+def exact(network, concurrent):
+    """A flow for each pair and link, then each pair's delivery, then their common multiple."""
+    (origin, destination, demand, _), links, nodes = network.trips, len(network.tail), len(network.nodes)
+    pairs, incidence = len(demand), np.eye(nodes)[:, network.head] - np.eye(nodes)[:, network.tail]
+    supply = np.zeros((pairs, nodes, pairs + 1))
+    supply[range(pairs), origin, range(pairs)], supply[range(pairs), destination, range(pairs)] = 1, -1
+    shares = np.c_[np.zeros((pairs, pairs * links)), -np.eye(pairs), demand]
+    barred = [not network.through[tail] and tail != source for source in origin for tail in network.tail]
+    return -linprog(
+        np.r_[np.zeros(pairs * links), np.full(pairs, concurrent - 1.0), -1.0 * concurrent],
+        np.r_[np.c_[np.tile(np.eye(links), pairs), np.zeros((links, pairs + 1))], shares],
+        np.r_[network.costs.capacity, np.zeros(pairs)],
+        np.c_[np.kron(np.eye(pairs), incidence), supply.reshape(-1, pairs + 1)],
+        np.zeros(pairs * nodes),
+        [(0, 0 if closed else None) for closed in barred] + [(0, None)] * (pairs + 1),
+    ).fun
+
+
+@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("method", ["max_flow", "total_flow", "concurrent_flow"])
+def test_random_networks_against_scipy(seed, method):
+    random = np.random.default_rng(seed)
+    count = random.integers(10, 50)
+    capacity = 10 ** random.uniform(-1, 2, count) * (random.random(count) < 0.9)
+    links = pd.DataFrame(
+        {"from": random.integers(8, size=count), "to": random.integers(8, size=count), "capacity": capacity}
+    )
+    trips = {(0, 7): 3.0} if method == "max_flow" else {(0, 7): 3.0, (0, 2): 0.01, (5, 1): 20.0, (6, 7): 1.0}
+    network = arena.Network(links, trips, nodes=range(8), zones=[0, 3] * (seed % 2))
+    flow, best = getattr(arena, method)(network, epsilon=0.03), exact(network, method == "concurrent_flow")
+    assert flow.status == "solved" and 0.97 * flow.upper <= flow.lower <= best + 1e-9 and best <= flow.upper + 1e-9
+    check_certificates(network, flow)
+    if method == "max_flow":
+        assert distance(network, 1.0 * flow.links["cut"], 0, 7) >= 1 and flow.cut["capacity"].sum() <= flow.upper + 1e-9
+
+
+def test_a_networkx_graph():
+    graph = nx.DiGraph([("x", "a", {"capacity": 3}), ("a", "y", {"capacity": 2}), ("x", "y", {"capacity": 0.5})])
+    flow = arena.max_flow(graph, "x", "y", epsilon=0.01)
+    assert flow.upper == pytest.approx(2.5) and sorted(flow.cut["link"]) == ["a>y", "x>y"]
+    assert (np.diff(flow.steps["upper"]) <= 1e-9).all()
+    with pytest.raises(arena.InputError, match="needs a capacity"):
+        arena.max_flow(nx.DiGraph([("s", "t")]))
+
+
+def test_lengths_stay_in_range_on_10000_edges_at_one_per_cent():
+    random = np.random.default_rng(0)
+    ends = random.integers(400, size=(10_000, 2))
+    links = pd.DataFrame({"from": ends[:, 0], "to": ends[:, 1], "capacity": 10 ** random.uniform(-3, 3, 10_000)})
+    network = arena.Network(links, {(0, 1): 1, (2, 3): 2})
+    flow = arena.concurrent_flow(network, epsilon=0.01)
+    assert flow.status == "solved" and np.isfinite(flow.lengths).all() and flow.lengths.min() > 1e-300
+    check_certificates(network, flow)
+    assert arena.max_flow(network, 0, 1, epsilon=0.01).status == "solved"
+
+
+def test_reference_files(data):
+    for file, value in pd.read_csv(data / "flows" / "reference.csv").to_numpy():
+        hard = file == "ak-4102.max"
+        flow = arena.max_flow(data / "flows" / file, max_steps=2000 if hard else None)
+        assert flow.lower <= value <= flow.upper and flow.status == ("work_limit" if hard else "solved")
+
+
+def test_reference_networks(data):
+    for row in pd.read_csv(data / "networks" / "reference.csv").dropna().itertuples():
+        flow = arena.concurrent_flow(tntp(data, row.network), epsilon=0.01)
+        assert 0.99 * flow.upper <= flow.lower <= row.concurrent_flow <= flow.upper
+    flow = arena.concurrent_flow(tntp(data, "Chicago-Sketch"), epsilon=0.01)
+    assert flow.status == "solved" and flow.lower <= 0.4203565 and flow.upper >= 0.4203555
