@@ -1,4 +1,4 @@
-"""Each benchmark times arena and a peer in turn, in one run on one thread, and checks that both got the right answer."""
+"""Each benchmark times arena and a peer in turn, in one run on one thread, and checks their answers."""
 
 import os
 

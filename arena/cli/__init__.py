@@ -29,7 +29,7 @@ app.command("list")(saved.catalogue)
 
 
 def main() -> None:
-    """Exits with 2 on bad input, 1 on a fault of the machine, a failed match or a replay that differs, 130 on Ctrl-C."""
+    """Exits with 2 on bad input; 1 on a system error, a failed match or a replay that differs; 130 on Ctrl-C."""
     try:
         app(prog_name="arena")
     except (ValueError, OSError) as error:

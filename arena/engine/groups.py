@@ -51,5 +51,5 @@ def group_seats(game: Game, agents: Sequence[Agent], layout: Layout, seats: Plac
                 blocks[group[seat]] = Block(group[seat], seat, slice(columns, columns + width))
                 columns += width
             first_column[seat] = blocks[group[seat]].columns.start
-    seats.group, seats.first_column = group, first_column
+    seats.set(group=group, first_column=first_column)
     return Groups(names, members, list(blocks.values()), columns)

@@ -134,7 +134,7 @@ class Match:
         for host in self.hosts:
             if host.error:
                 self.board.focus = host.row
-                raise host.error
+                host.raise_error()
         if self.board.halted == INVALID_STRATEGY:
             seat = self.board.focus
             raise InputError(

@@ -32,7 +32,7 @@ class Terms:
             setattr(self, name, flag(name, getattr(self, name)))
         choice("mode", self.mode, MODES)
         choice("averaging", self.averaging, AVERAGING)
-        for feedback in self.feedbacks() or [None]:
+        for feedback in self.feedbacks() or [""]:
             choice("feedback", feedback, FEEDBACK)
         if self.noise and self.mode == "mixed":
             raise InputError("noise changes drawn actions, and mixed play draws none; use sampled mode")

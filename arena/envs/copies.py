@@ -79,7 +79,7 @@ def step_copies(copies: Copies) -> int:
 
 @kernel
 def look_up_copies(copies: Copies) -> int:
-    """`step_copies` for a small matrix game, whose rounds are looked up in what `tabulate` noted. It keeps no ledger."""
+    """`step_copies` for a small matrix game, looking rounds up in what `tabulate` noted. It keeps no ledger."""
     if not all_valid(copies):
         return BAD_ACTION
     actions, rewards, frames, current = copies.actions, copies.rewards, copies.frames, copies.current

@@ -59,7 +59,7 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
     def _connect(self) -> None:
         """Note where each seat's numbers lie. Memory views reach single numbers several times faster than NumPy."""
         match, seats = self.match, self.match.seats
-        self._actions, self._paid = memoryview(seats.every("action")), memoryview(seats.every("paid"))
+        self._actions, self._paid = seats.every("action").data, seats.every("paid").data
         self._advance = {phases: advance.partial(phases, match.board, NEXT) for phases in (WHOLE_ROUND, DECIDED)}
         self._seats = [
             (name, seat, getattr(self.action_spaces[name], "n", 0) and match.layout.settings[seat].actions)
@@ -80,7 +80,7 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         self._connect()
 
     @property

@@ -1,5 +1,6 @@
 """From what users pass to a match: agents in any form, and the seat that is played from outside."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -31,12 +32,12 @@ def open_match(game: Game, agents: Sequence[Agent], terms: Terms) -> Match:
     if not 0 < len(agents) <= count:
         raise InputError(f"{game.name} has {count:,} seat{'s' * (count > 1)}, and {len(agents)} agents were given")
 
-    def solved(seat: int) -> Floats:
-        assert isinstance(game, MatrixGame)
-        return equilibrium(game).column if seat else equilibrium(game).row
-
     seated = (list(agents) * -(-count // len(agents)))[:count]
-    return Match(game, seated, terms, solved if isinstance(game, MatrixGame) else None)
+    return Match(game, seated, terms, functools.partial(_minmax, game) if isinstance(game, MatrixGame) else None)
+
+
+def _minmax(game: MatrixGame, seat: int) -> Floats:
+    return equilibrium(game).column if seat else equilibrium(game).row
 
 
 def seat_number(game: Game, seat: int | str) -> int:
@@ -105,7 +106,9 @@ def checked_weights(name: str, action: Any, shape: tuple[int, ...], normalise: b
     mass = weights.sum(axis=-1, keepdims=True)
     if np.abs(mass - 1).max() < 1e-12:
         return weights
-    return np.divide(weights, mass, out=np.full(shape, 1 / shape[-1]), where=mass > 0)
+    shares = np.full(shape, 1 / shape[-1])
+    np.divide(weights, mass, out=shares, where=mass > 0)
+    return shares
 
 
 def horizon(game: Game, max_cycles: int | None) -> int:

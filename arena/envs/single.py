@@ -10,7 +10,7 @@ from arena.envs.render import RENDER_MODES, checked_render_mode, render
 from arena_agents.core.native import Singles
 
 
-class SingleEnv(gymnasium.Env[Singles, Any]):
+class SingleEnv(gymnasium.Env[Any, Any]):
     """Built-in agents play the other seats. The arguments are those of `Fleet`, and `render_mode`."""
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "render_fps": 4}  # type: ignore[misc]

@@ -46,7 +46,7 @@ def _read_records(table: Table, standard: Mapping[str, str], ends: tuple[str, ..
     at_ends = [at for at, kind in known.items() if kind in ends]
     codes, nodes = pd.factorize(table.rows[1:].take(at_ends, axis=1).ravel())
     if "" in nodes:
-        row, column = divmod(np.argmax(nodes[codes] == ""), len(at_ends))
+        row, column = divmod(int(np.argmax(nodes[codes] == "")), len(at_ends))
         raise InputError(f"{table.place(row + 1, at_ends[column])}: the node is missing")
     nodes = nodes.astype(np.int64) if all(map(INTEGER.fullmatch, nodes)) else nodes
     columns |= {names[at]: nodes[codes[k :: len(at_ends)]] for k, at in enumerate(at_ends)}

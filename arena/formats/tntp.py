@@ -110,7 +110,8 @@ def read_trips(text: str) -> pd.DataFrame:
     demand, declared = values[1::2], tags.get("TOTAL OD FLOW")
     if declared is not None and abs(demand.sum() - declared) > 1e-4 * abs(declared) + 1e-9:
         raise InputError(
-            f"<TOTAL OD FLOW> says {declared:g}, and the trips add up to {demand.sum():g}; restore the missing trips, or correct that line"
+            f"<TOTAL OD FLOW> says {declared:g}, and the trips add up to {demand.sum():g}; "
+            "restore the missing trips, or correct that line"
         )
     origin = np.repeat(np.array(origins, np.int64), np.diff(np.array([0, *ends])))
     return pd.DataFrame(

@@ -103,7 +103,7 @@ CATALOGUE: dict[str, Callable[..., Game]] = {
     "flow": flow,
     **{name: _on_network(make, 100 if name in ("pigou", "braess") else None) for name, make in NETWORKS.items()},
 }
-KINDS: dict[str, type[Game]] = {game.kind: game for game in (MatrixGame, ExpertAdvice, RouteChoice, FlowGame)}  # type: ignore[type-abstract]
+KINDS: dict[str, type[Game]] = {game.kind: game for game in (MatrixGame, ExpertAdvice, RouteChoice, FlowGame)}
 
 
 def from_catalogue(name: str, arguments: dict[str, Any]) -> Game:

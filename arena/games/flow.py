@@ -101,7 +101,7 @@ class FlowGame(Game):
         paths = make_paths(self.network.graph(self._links), trips.origin, trips.destination)
         match.seats.bind("space", path_space, 0)
         match.seats.bind("paths", paths, 0)
-        match.seats.low, match.seats.span = (0.0, -span), span  # type: ignore[assignment]
+        match.seats.set(low=(0.0, -span), span=span)
         return flow_game, Cuts(paths=paths, price=self._price, scratch=np.zeros(len(self._price)))
 
     def outcome(self, match: Match) -> dict[str, Callable[[], pd.DataFrame]]:

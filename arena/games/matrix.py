@@ -179,7 +179,7 @@ class MatrixGame(Game):
         return Layout([Setting(len(labels), rounds, labels, payoff) for labels, payoff in sides], self.shape[::-1])
 
     def install(self, match: Match) -> tuple[Kernel, Struct]:
-        match.seats.low, match.seats.span = (-self.most, self.least - self.constant), self.span  # type: ignore[assignment]
+        match.seats.set(low=(-self.most, self.least - self.constant), span=self.span)
         rules = Payoffs(payoff=self.payoff, least=self.least, constant=self.constant)
         rules.by_row, rules.by_column = map(np.zeros, self.shape)
         if match.terms.mode == "sampled":

@@ -1,5 +1,6 @@
 """The built-in networks."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,8 @@ def city(size: int = 10, zones: int = 16, seed: int = 0, demand: float = 1.0) ->
     """Two-way BPR streets with a faster road every third block, and trips between all zones."""
     links, places = _lattice(size, size, True)
     random, size = np.random.default_rng(whole("seed", seed, 0)), int(size)
-    (row, column), (next_row, _) = np.divmod(links["from"], size), np.divmod(links["to"], size)
-    main = np.where(row == next_row, row, column) % 3 == 1
+    tail, head = links["from"].to_numpy(), links["to"].to_numpy()
+    main = np.where(tail // size == head // size, tail // size, tail % size) % 3 == 1
     links["free_flow_time"] = random.uniform(0.8, 1.2, len(links)) * np.where(main, 1.0, 2.0)
     links["capacity"] = np.where(main, 1800.0, 600.0)
     centres = random.choice(len(places), min(whole("zones", zones, 2, 2000), len(places)), replace=False)
@@ -58,4 +59,4 @@ def _lattice(rows: Any, columns: Any, two_way: bool) -> tuple[pd.DataFrame, dict
     return pd.DataFrame({"from": tail, "to": head}), {k: (k % columns, -(k // columns)) for k in range(node.size)}
 
 
-NETWORKS = {"pigou": pigou, "braess": braess, "grid": grid, "city": city}
+NETWORKS: dict[str, Callable[..., Network]] = {"pigou": pigou, "braess": braess, "grid": grid, "city": city}

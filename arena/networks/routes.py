@@ -120,7 +120,7 @@ def load(routes: Routes, by_route: Floats, by_link: Floats) -> None:
         by_link[link[node]] += amount
 
 
-def links_of(routes: Routes, numbers: Ints) -> tuple[Ints, Ints]:
+def links_of(routes: Routes, numbers: Ints | Indices) -> tuple[Ints, Ints]:
     """The routes' links laid end to end, and where each route begins (with the end of the last)."""
     steps, owner, node = [], np.arange(len(numbers)), np.asarray(numbers, np.int64)
     lengths = np.zeros(len(numbers), np.int64)
@@ -128,12 +128,16 @@ def links_of(routes: Routes, numbers: Ints) -> tuple[Ints, Ints]:
         owner = owner[alive]
         lengths[owner] += 1
         steps.append((owner, routes.link[node]))
-        node = routes.parent[node]
+        node = routes.parent[node].astype(np.int64)
     starts = np.concatenate([[0], np.cumsum(lengths)])
     links = np.empty(starts[-1], np.int64)
     for back, (owner, link) in enumerate(steps, start=1):
         links[starts[owner + 1] - back] = link
     return links, starts
+
+
+def flow_by_link(links: Ints, starts: Ints, by_route: Floats, count: int) -> Floats:
+    return np.bincount(links, np.repeat(by_route, np.diff(starts)), count).astype(np.float64)
 
 
 def route_names(network: Network, links: Ints, starts: Ints) -> Any:

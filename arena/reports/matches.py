@@ -111,7 +111,7 @@ def draw_regret(lines: Mapping[str, pd.DataFrame], axes: Axes) -> None:
         for column, dashes in extras.items():
             if column in rows and rows[column].notna().any():
                 label = f"its {column.replace('_', ' ')}"
-                axes.plot(rows["round"], rows[column], label=label, linewidth=1, **style(at) | {"linestyle": dashes})
+                axes.plot(rows["round"], rows[column], label=label, linewidth=1, **style(at, dashes))
     axes.axhline(0, color=INK, linewidth=0.6)
     finish(axes, "round", "regret")
 
@@ -152,7 +152,7 @@ def draw_time(rows: pd.DataFrame, summary: Mapping[str, Any], axes: Axes) -> Non
     axes.plot(rows["round"], rows["last_total_time"], label="each day", **style(0))
     for at, name in enumerate(("equilibrium", "optimum"), 1):
         if summary.get(f"{name}_time") is not None:
-            axes.axhline(summary[f"{name}_time"], label=name, linewidth=1, **style(at) | {"linestyle": "--"})
+            axes.axhline(summary[f"{name}_time"], label=name, linewidth=1, **style(at, "--"))
     log_axis(axes, "y")
     _by_round(axes, "total time")
 
@@ -163,7 +163,7 @@ def draw_strategy(rows: pd.DataFrame, column: str, target: Any, axes: Axes) -> N
         path = rows[rows["label"] == label]
         axes.plot(path["round"], path[column], label=literal(label), **style(at))
         if target is not None:
-            axes.axhline(target[action], linewidth=1, **style(at) | {"linestyle": "--"})
+            axes.axhline(target[action], linewidth=1, **style(at, "--"))
     axes.set_ylim(-0.02 * axes.get_ylim()[1], 1.04 * axes.get_ylim()[1])
     _by_round(axes, "probability")
 

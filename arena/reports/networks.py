@@ -45,7 +45,8 @@ def draw_network(nodes: pd.DataFrame, links: pd.DataFrame, column: str, axes: Ax
         for curve, amount in zip(curves, flow, strict=True):
             axes.annotate("", curve[7], curve[6], arrowprops={"arrowstyle": "-|>", "color": INK})
             axes.text(
-                *curve[4],
+                curve[4, 0],
+                curve[4, 1],
                 f"{amount:.3g}" if amount > 1e-4 * flow.max() else "0",
                 fontsize=8,
                 ha="center",
@@ -53,9 +54,10 @@ def draw_network(nodes: pd.DataFrame, links: pd.DataFrame, column: str, axes: Ax
                 bbox=_box("round"),
             )
     if len(nodes) <= LABELLED_NODES:
-        for name, place in zip(nodes["node"], places, strict=True):
+        for name, (x, y) in zip(nodes["node"], places, strict=True):
             axes.text(
-                *place,
+                x,
+                y,
                 literal(name, 12),
                 fontsize=8,
                 ha="center",

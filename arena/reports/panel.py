@@ -56,8 +56,8 @@ def literal(text: object, most: int = 40) -> str:
     return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
 
 
-def style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": ("-", "-.", ":")[index // len(COLOURS) % 3]}
+def style(index: int, dashes: Any = None) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": dashes or ("-", "-.", ":")[index // len(COLOURS) % 3]}
 
 
 def log_axis(axes: Axes, which: str) -> None:

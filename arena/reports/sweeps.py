@@ -59,7 +59,7 @@ def draw_horizons(runs: pd.DataFrame, fits: Mapping[str, float | None], axes: Ax
                 label=f"{literal(case)}: slope {exponent:.2f}",
                 **style(at),
             )
-            axes.plot(means.index, means["bound"], linewidth=1, **style(at) | {"linestyle": "--"})
+            axes.plot(means.index, means["bound"], linewidth=1, **style(at, "--"))
     log_axis(axes, "x")
     log_axis(axes, "y")
     finish(axes, "horizon T", "regret at T (dashes: its bound)")

@@ -7,7 +7,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
 Folder = str | os.PathLike[str]
-Part = pd.DataFrame | Callable[[], pd.DataFrame] | Path
+Part: TypeAlias = pd.DataFrame | Callable[[], pd.DataFrame] | Path
 
 
 class Tables(Mapping[str, pd.DataFrame]):

@@ -28,7 +28,7 @@ SUMS = ("regret", "realised_regret", "bound", "expected_bound")
 
 
 class Recording(Run):
-    """A run over many episodes, each its own match. The tables gain `copy`, `episode` and `step`.
+    """A run over many episodes, each its own match. The tables gain `env` (the copy), `episode` and `step`.
 
     `round` counts on through a copy's episodes, and regrets and bounds add up over them. Means, averages and gaps start
     afresh in each. The summary and the figures are of copy 0.
@@ -39,9 +39,9 @@ class Recording(Run):
 
     def figure_tables(self) -> dict[str, pd.DataFrame]:
         tables = super().figure_tables()
-        ends = self.episodes.query("copy == 0")["round"]
+        ends = self.episodes.query("env == 0")["round"]
         for name in BUILDERS:
-            first = self.tables[name].query("copy == 0")
+            first = self.tables[name].query("env == 0")
             tables[name] = first[first["round"].isin(ends)] if ends.nunique() >= POINTS else first
         return tables
 
@@ -109,7 +109,7 @@ class Recorder:
                 self._tape.latest = (match, rows[-1]) if copy == 0 else self._tape.latest
                 for name, build in BUILDERS.items():
                     table = build(match, rows)
-                    for key, value in ("episode", self._episode), ("copy", copy):
+                    for key, value in ("episode", self._episode), ("env", copy):
                         table = table.add_column(0, key, pa.array(np.full(len(table), value)))
                     self._tape.pieces[name].append(table)
         if self._watched:
@@ -131,13 +131,13 @@ class Recorder:
 
 
 def _recording(tape: Tape, match: Match, row: Any) -> Recording:
-    tables, episode = {}, ["copy", "episode"]
+    tables, episode = {}, ["env", "episode"]
     for name, pieces in tape.pieces.items():
         table = pa.concat_tables(pieces, promote_options="default").to_pandas().rename(columns={"round": "step"})
         same = [*episode, "step", "seat", *["action"] * (name == "strategies")]
         tables[name] = table.drop_duplicates(same).sort_values([*episode, "step"], kind="stable", ignore_index=True)
     lengths = tables["rounds"].groupby(episode)["step"].max()
-    before = (lengths.groupby("copy").cumsum() - lengths).rename("before")
+    before = (lengths.groupby("env").cumsum() - lengths).rename("before")
     for table in tables.values():
         table.insert(0, "round", table["step"] + table.join(before, on=episode)["before"])
     rounds = tables["rounds"]
@@ -145,18 +145,22 @@ def _recording(tape: Tape, match: Match, row: Any) -> Recording:
     sums = [name for name in SUMS if name in rounds]
     earlier = (
         episodes.set_index([*episode, "seat"])[sums]
-        .groupby(["copy", "seat"])
+        .groupby(["env", "seat"])
         .transform(lambda own: own.shift(fill_value=0).cumsum(skipna=False))
     )
     rounds[sums] += rounds[[*episode, "seat"]].join(earlier, on=[*episode, "seat"])[sums]
-    summary = summarise(match, row, {}) | {"partial": False, "episodes": len(lengths), "copies": tape.copies}
+    summary: dict[str, Any] = summarise(match, row, {}) | {
+        "partial": False,
+        "episodes": len(lengths),
+        "copies": tape.copies,
+    }
     summary = {
         key: value
         for key, value in summary.items()
         if key not in ("loss", "realised_loss", "best_loss", "regret", "bound")
     }
     for name, seat in summary["seats"].items():
-        own, last = (table[(table["copy"] == 0) & (table["seat"] == name)] for table in (episodes, rounds))
+        own, last = (table[(table["env"] == 0) & (table["seat"] == name)] for table in (episodes, rounds))
         seat |= {key: last[key].iloc[-1] for key in sums} | {
             key: np.average(own[key], weights=own["step"]) for key in ("mean_reward", "best_mean_reward")
         }

@@ -24,7 +24,7 @@ from arena.solvers.minmax import Solution, solve
 from arena.solvers.wardrop import wardrop
 from arena.tournaments.running import tournament
 from arena_agents.core.draws import resolve_seed
-from arena_agents.core.errors import InputError, choice, unknown, within_limit
+from arena_agents.core.errors import InputError, choice, unknown, whole, within_limit
 from arena_agents.core.text import spell
 
 MAX_SWEEP = 100_000
@@ -110,8 +110,8 @@ def _expand(scenario: schema.Play, folder: Path) -> tuple[list[Game], list[Point
     within_limit("matches in a sweep", min(math.prod(map(len, sweep.values())), 10**19), MAX_SWEEP)
     games: dict[str, tuple[int, Game]] = {}
     points, agents_of = [], functools.cache(lambda text: make_agents(json.loads(text)))
-    for values in itertools.product(*sweep.values()):
-        chosen = dict(zip(sweep, values, strict=True))
+    for combination in itertools.product(*sweep.values()):
+        chosen = dict(zip(sweep, combination, strict=True))
         blanks = {key: value for key, value in chosen.items() if key not in base}
         one = schema.validate(schema.Play, _fill(base | {key: chosen[key] for key in chosen if key in base}, blanks))
         assert isinstance(one, schema.Play)
@@ -120,8 +120,9 @@ def _expand(scenario: schema.Play, folder: Path) -> tuple[list[Game], list[Point
             games[key] = len(games), make_game(one.game or "", folder)
         (index, game), agents = games[key], agents_of(json.dumps(one.agents, default=str))
         terms = Terms(
-            game.default_rounds if one.rounds is None else one.rounds, **{key: getattr(one, key) for key in TERMS}
-        )  # type: ignore[arg-type]
+            game.default_rounds if one.rounds is None else whole("rounds", one.rounds),
+            **{key: getattr(one, key) for key in TERMS},
+        )
         named = {"game": game.name, "agents": " v ".join(dict.fromkeys(map(str, agents)))}
         parts = [
             named.get(key) or spell("", {key: value})[1:]

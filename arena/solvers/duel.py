@@ -66,8 +66,10 @@ def checkpoints(duel: Duel, limit: int) -> Iterator[int]:
         yield duel.steps
 
 
-def step_limit(max_steps: int | None, size: int) -> int:
-    return max(WORK // (size + 200), 10_000) if max_steps is None else whole("max_steps", max_steps)
+def step_limit(max_steps: int | None, size: int, epsilon: float = 0.05) -> int:
+    """By default some seconds' worth, and up to three times that for a tight epsilon."""
+    usual = int(WORK * min(max(0.05 / epsilon, 1), 3)) // (size + 200)
+    return max(usual, 10_000) if max_steps is None else whole("max_steps", max_steps)
 
 
 def step_table(rows: list[tuple[int, float, float]]) -> pd.DataFrame:

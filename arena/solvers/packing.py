@@ -1,7 +1,7 @@
 """Packing without knowing the optimum or the width, after Garg and Koenemann.
 
 Hedge's weights over the capacities, divided by them, are lengths. The oracle sends as much as the tightest capacity
-allows along the shortest column. The sum of what it sent, scaled to fit, is feasible, and the lengths bound the optimum.
+allows along the shortest column. What it has sent, scaled to fit, is feasible, and the lengths bound the optimum.
 """
 
 import math
@@ -64,6 +64,11 @@ def end_step(packing: Packing, balanced: bool) -> None:
         packing.rate.eta, packing.value = max(step / 2, epsilon), 0.0
         fill(packing.load, 0.0)
         fill(packing.amounts, 0.0)
+        # A capacity whose weight has fallen far behind could be overloaded for long before it mattered again.
+        log_weights = packing.seat.state
+        floor = largest(log_weights) + math.log(0.1 * packing.rate.eta / len(log_weights))
+        for i in range(len(log_weights)):
+            log_weights[i] = max(log_weights[i], floor)
 
 
 def pack(

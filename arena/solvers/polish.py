@@ -15,7 +15,7 @@ def polish(loss: Floats, x: Floats, y: Floats, window: int) -> tuple[Floats, Flo
     from scipy.linalg import LinAlgWarning, lu_factor, lu_solve
 
     rows, columns = np.lexsort((loss @ y, -x)), np.lexsort((-(x @ loss), -y))
-    sizes = np.count_nonzero(x), np.count_nonzero(y)
+    sizes = int(np.count_nonzero(x)), int(np.count_nonzero(y))
     k, stop = max(1, min(sizes) - window), max(sizes) + window
     rows, columns = rows[:stop], columns[:stop]
     if len(rows) == k or len(columns) == k:

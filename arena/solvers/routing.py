@@ -1,4 +1,4 @@
-"""The oracles of the flow solvers, and the splitting of their answer into paths.
+"""The oracles of the flow solvers.
 
 `amounts` holds each origin's flow on each link, then each pair's delivered flow.
 """
@@ -8,11 +8,12 @@ import math
 import numpy as np
 
 from arena.networks.demand import Demand, demand_times_distance, search_from
-from arena.networks.routes import Routes, extend
 from arena.networks.search import Graph
 from arena.solvers.packing import Packing, begin_step, end_step, offer_bound
-from arena_agents.core.native import Floats, Ints, Struct, helper, kernel
-from arena_agents.core.numerics import exp, fill, inverse, one_hot, position, scale, smallest
+from arena_agents.core.native import Floats, Indices, Struct, helper, kernel, signed
+from arena_agents.core.numerics import exp, fill, inverse, position, scale, smallest
+
+SLACK = 0.5  # a path counts as short within this many steps of the shortest
 
 
 class Routing(Struct):
@@ -22,6 +23,80 @@ class Routing(Struct):
     batch: float  # and the multiple that each sends
     nearest: Floats  # total flow: no path from an origin is shorter than this
     below: Floats
+    backward: Graph
+    tried: Indices
+    walk: Indices
+    on_walk: Indices
+
+
+@helper
+def fill_short_paths(packing: Packing, routing: Routing, target: int, bar: float) -> float:
+    """Send to the target along paths no longer than the bar, until each has a full link. Returns the amount.
+
+    It walks backwards, depth first, and never tries again a link that led nowhere.
+    """
+    graph, backward, tried, walk = routing.demand.graph, routing.backward, routing.tried, routing.walk
+    distance, lengths, signal, per_capacity = graph.distance, packing.lengths, packing.seat.signal, packing.per_capacity
+    source, flow = routing.demand.origins[routing.origin], packing.amounts[routing.origin * len(signal) :]
+    node, depth, length, sent, on_walk = target, 0, 0.0, 0.0, routing.on_walk
+    while depth or tried[node] < backward.first[node + 1]:
+        if node == source:
+            amount = math.inf
+            for link in walk[:depth]:
+                amount = min(amount, (1 + signal[link]) / per_capacity[link])
+            for link in walk[:depth]:
+                signal[link], flow[link] = signal[link] - amount * per_capacity[link], flow[link] + amount
+                on_walk[graph.head[link]] = 0
+            node, depth, length, sent = target, 0, 0.0, sent + amount
+        elif tried[node] == backward.first[node + 1]:
+            depth -= 1
+            node, length = signed(graph.head[walk[depth]]), length - lengths[walk[depth]]
+            tried[node], on_walk[node] = tried[node] + 1, 0
+        else:
+            link, before = backward.link[tried[node]], signed(backward.next_node[tried[node]])
+            free = before != node and not on_walk[before] and signal[link] > 1e-9 - 1
+            short = length + lengths[link] + distance[before] <= bar
+            if short and free and (graph.through[before] or before == source):
+                on_walk[node] = 1
+                walk[depth], node, depth, length = link, before, depth + 1, length + lengths[link]
+            else:
+                tried[node] += 1
+    return sent
+
+
+@kernel
+def send_nearest(call: int, packing: Packing, routing: Routing) -> None:
+    """Total flow: from one origin, fill the paths that are nearly as short as any pair's.
+
+    Lengths only grow, so an origin's last distance bounds its next from below, and most origins need no new search.
+    """
+    demand, seat, nearest, step = routing.demand, packing.seat, routing.nearest, packing.rate.eta
+    distance, destination = demand.graph.distance, demand.destination
+    begin_step(packing)
+    while True:
+        routing.origin = origin = position(nearest, smallest(nearest))
+        search_from(demand, origin, packing.lengths, True)
+        pairs, nearest[origin] = range(demand.first_pair[origin], demand.first_pair[origin + 1]), math.inf
+        for pair in pairs:
+            nearest[origin] = min(nearest[origin], distance[destination[pair]])
+        bar = smallest(nearest) * (1 + SLACK * step)
+        if nearest[origin] * (1 + 1e-9) <= bar:
+            break
+    offer_bound(packing, smallest(nearest))
+    for node in range(len(distance)):
+        routing.tried[node] = routing.backward.first[node]
+    for pair in pairs:
+        if distance[destination[pair]] <= bar:
+            sent = fill_short_paths(packing, routing, destination[pair], bar)
+            packing.amounts[len(nearest) * seat.n + pair] += sent
+            packing.value += sent
+    weights, signal, growth = seat.strategy, seat.signal, 0.0
+    for i in range(seat.n if len(nearest) > 1 else 0):
+        growth += weights[i] * exp(-step * signal[i])
+    scale(nearest, inverse(growth))  # as the learner is about to normalise its weights
+    end_step(packing, True)
+    if packing.rate.eta != step:  # the weights have been evened out
+        fill(nearest, 0.0)
 
 
 @helper
@@ -38,36 +113,6 @@ def send_on_tree(packing: Packing, routing: Routing, most: float) -> float:
         flow[via[node]] += sent * below[node]
         signal[via[node]] = -sent * below[node] * per_capacity[via[node]]
     return sent
-
-
-@kernel
-def send_nearest(call: int, packing: Packing, routing: Routing) -> None:
-    """Total flow: fill a path that is nearly the shortest of any pair's.
-
-    Lengths only grow, so an origin's last distance bounds its next from below, and most origins need no new search.
-    """
-    demand, seat, nearest = routing.demand, packing.seat, routing.nearest
-    distance, destination, step = demand.graph.distance, demand.destination, packing.rate.eta
-    begin_step(packing)
-    while True:
-        routing.origin = origin = position(nearest, smallest(nearest))
-        search_from(demand, origin, packing.lengths, True)
-        best = demand.first_pair[origin]
-        for pair in range(best + 1, demand.first_pair[origin + 1]):
-            best = pair if distance[destination[pair]] < distance[destination[best]] else best
-        nearest[origin] = distance[destination[best]]
-        if nearest[origin] <= smallest(nearest) * (1 + step / 2):
-            break
-    offer_bound(packing, smallest(nearest))
-    one_hot(routing.below, destination[best])
-    sent = send_on_tree(packing, routing, math.inf)
-    packing.amounts[len(nearest) * seat.n + best] += sent
-    packing.value += sent
-    weights, signal, growth = seat.strategy, seat.signal, 0.0
-    for i in range(seat.n if len(nearest) > 1 else 0):
-        growth += weights[i] * exp(-step * signal[i])
-    scale(nearest, inverse(growth))  # as the learner is about to normalise its weights
-    end_step(packing, True)
 
 
 @kernel
@@ -94,53 +139,3 @@ def send_in_turn(call: int, packing: Packing, routing: Routing) -> None:
     balanced = routing.left == 0 and routing.origin == 0
     packing.value += routing.batch * balanced
     end_step(packing, balanced)
-
-
-class Splitting(Struct):
-    demand: Demand
-    backward: Graph
-    amounts: Floats  # used up as paths are taken out
-    order: Ints  # each origin's pairs, the smallest first, so that rounding falls on the largest
-    routes: Routes
-    depth: Ints  # by node: 1 + its place on the walk in hand, or 0
-    pair: int  # how far along `order` the work has come
-
-
-@kernel
-def split_into_paths(origin: int, work: Splitting) -> int:
-    """Take one origin's flow apart, cancelling any cycles. Returns 0 if `routes` needs room first."""
-    demand, backward, routes, depth, walk = work.demand, work.backward, work.routes, work.depth, work.routes.stack
-    links, source, tail = len(backward.tail), demand.origins[origin], demand.graph.tail
-    flow, delivered = work.amounts[origin * links : (origin + 1) * links], work.amounts[len(demand.origins) * links :]
-    while work.pair < demand.first_pair[origin + 1]:
-        pair = work.order[work.pair]
-        if routes.size + len(depth) > len(routes.parent):
-            return 0
-        node, length, stuck = demand.destination[pair], 0, delivered[pair] <= 0
-        while node != source and not depth[node] and not stuck:  # backwards, by the fullest link
-            depth[node], fullest = length + 1, 0.0
-            for k in range(backward.first[node], backward.first[node + 1]):
-                if flow[backward.link[k]] > fullest:
-                    walk[length], fullest = backward.link[k], flow[backward.link[k]]
-            stuck = fullest == 0
-            depth[node] *= not stuck
-            if not stuck:
-                node, length = tail[walk[length]], length + 1
-        start = max(depth[node] - 1, 0)
-        amount = delivered[pair] if node == source else math.inf
-        for at in range(length):
-            depth[backward.tail[walk[at]]] = 0
-            amount = min(amount, flow[walk[at]]) if at >= start else amount
-        if stuck and length:  # a crumb of rounding that leads nowhere
-            flow[walk[length - 1]] = 0.0
-        elif stuck:
-            work.pair += 1
-        else:
-            route = origin
-            for at in range(length - 1, start - 1, -1):
-                flow[walk[at]] -= amount
-                route = extend(routes, route, walk[at]) if node == source else route
-            if node == source:
-                routes.flow[route] += amount
-                delivered[pair] -= amount
-    return 1

@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import itertools
 import json
+import sys
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -96,13 +97,11 @@ def is_trusted(agent: Agent) -> bool:
 
 
 def _code(agent: Agent) -> str:
+    """The whole of a plugin file; of other code, only the class, since the rest of a script may change freely."""
     kind = type(agent)
+    if kind.__module__.startswith("arena_agents."):
+        return ""
     try:
-        whole_file = kind.__module__.startswith("plugin_")
-        return (
-            ""
-            if kind.__module__.startswith("arena_agents.")
-            else inspect.getsource(inspect.getmodule(kind) if whole_file else kind)
-        )  # type: ignore[arg-type]
+        return inspect.getsource(sys.modules[kind.__module__] if kind.__module__.startswith("plugin_") else kind)
     except (OSError, TypeError):  # typed at a prompt
         return kind.__qualname__

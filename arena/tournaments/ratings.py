@@ -14,7 +14,7 @@ MEAN_ELO = 1500.0
 
 
 def bradley_terry(wins: Floats) -> Floats:
-    """Elo ratings from wins[i, j], the times that i beat j. One drawn match is added to each pair, to keep them finite."""
+    """Elo ratings from wins[i, j], the times that i beat j. A draw added to each pair keeps them finite."""
     wins = wins * (1 - np.eye(len(wins)))
     wins = wins + 0.5 * (wins + wins.T > 0)
     played, strength = wins + wins.T, np.zeros(len(wins))

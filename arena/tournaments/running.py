@@ -62,7 +62,9 @@ def tournament(
     under: in place of `out`, a folder in which to make one, named so that the same call finds it again.
     """
     terms = Terms(rounds, mode, feedback, noise)
-    loaded = [load_game(game) for game in (games if isinstance(games, list | tuple) else [games])]
+    loaded = [
+        load_game(game) for game in ([games] if isinstance(games, str) or not isinstance(games, Sequence) else games)
+    ]
     entrants, others = make_agents(agents), make_agents(field)
     plan = Plan(
         games=loaded,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from arena.engine.game import Game
 from arena.games.experts import ExpertAdvice
 from arena.games.matrix import MatrixGame
 from arena.games.routes import Crowd
+from arena.networks.demand import distances, make_demand
 from arena.solvers.minmax import equilibrium
 from arena.solvers.wardrop import wardrop
 from arena.tournaments.plan import NOBODY, Plan
@@ -43,9 +45,10 @@ class Scorer:
     def tables(self) -> dict[str, pd.DataFrame]:
         plan, reward = self.plan, self.numbers[:, :, 0]
         score, scale = np.zeros((2, len(self.done), 2))
+        alike = np.equal(*np.array(list(map(str, plan.agents)), object)[self.entrant].T)
         for at, game in enumerate(plan.games):
             own = self.game == at
-            par, scale[own], worst = _yardstick(game, self.numbers[own, :, 1])
+            par, scale[own], worst = _yardstick(game, self.numbers[own, :, 1], alike[own])
             gained = (reward[own] - par) / scale[own]
             score[own] = np.where(self.failed[own], np.minimum(worst, np.nanmin(gained, axis=0, initial=0)), gained)
         alone = self.entrant[:, 1] == NOBODY
@@ -83,7 +86,7 @@ class Scorer:
             ),
         }
 
-    def _mean(self, values: Floats, cell: Floats | int = 0, cells: int = 1) -> Floats:
+    def _mean(self, values: Floats, cell: Any = 0, cells: int = 1) -> Floats:
         """Each entrant's mean over the sides that it played, in each cell; NaN where there is none."""
         known, size = ~np.isnan(values), len(self.plan.names) * cells
         index = (self.entrant * cells + cell)[known]
@@ -91,7 +94,7 @@ class Scorer:
             means: Floats = np.bincount(index, values[known], size) / np.bincount(index, minlength=size)
         return means
 
-    def _pairwise(self, score: Floats, alone: Floats) -> tuple[Floats, Floats, Floats]:
+    def _pairwise(self, score: Floats, alone: Any) -> tuple[Floats, Floats, Floats]:
         """The cross-table, the wins, and the worst case over games and opponents."""
         plan, n = self.plan, len(self.plan.names)
         by_opponent = self.game[:, None] * (n + 1) + self.entrant[:, ::-1] % (n + 1)
@@ -148,8 +151,11 @@ def _won(own: Floats, other: Floats) -> Floats:
     return 0.5 + 0.5 * (own > other + 1e-9) - 0.5 * (own < other - 1e-9)  # type: ignore[no-any-return]
 
 
-def _yardstick(game: Game, best: Floats) -> tuple[Floats | float, Floats | float, Floats | float]:
-    """The reward that scores 0, the difference that scores 1, and a forfeit's score. `best` is that in hindsight."""
+def _yardstick(game: Game, best: Floats, alike: Any) -> tuple[Floats | float, Floats | float, Floats | float]:
+    """The reward that scores 0, the difference that scores 1, and a forfeit's score.
+
+    `best` is the reward of the best action in hindsight. Where the two entrants are `alike`, a crowd is one group.
+    """
     if isinstance(game, MatrixGame):
         value = equilibrium(game).value
         return (
@@ -158,11 +164,12 @@ def _yardstick(game: Game, best: Floats) -> tuple[Floats | float, Floats | float
             np.array([game.least - value, value - game.most]) / game.span,
         )
     if isinstance(game, Crowd):
-        links = wardrop(game.network, gap=1e-7, max_sweeps=100).links.query("flow > 0")
-        trip = float(
-            links["flow"] @ (links["time"] + game.network.costs.toll[links.index]) / game.network.trips.demand.sum()
-        )
-        return -trip, trip or 1.0, -1.0
+        network = game.network
+        cost = network.time(wardrop(network, gap=1e-7, max_sweeps=100).flows) + network.costs.toll
+        trip, weights = distances(make_demand(network, game.links), cost)[game.pair_of], game.weights
+        sides = [np.average(trip[side::2], weights=weights[side::2]) for side in range(min(len(trip), 2))]
+        everyone = float(np.average(trip, weights=weights))
+        return -np.where(alike[:, None], everyone, sides), everyone or 1.0, -1.0
     if isinstance(game, ExpertAdvice):
         return best, game.high - game.low or 1.0, -1.0
     return best, np.where(best < 0, -best, 1.0), -1.0

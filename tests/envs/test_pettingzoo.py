@@ -15,7 +15,10 @@ from tests.support import NOT_SQUARE
 
 # The tests' advice that seats should be alike does not fit a game that is not square.
 pytestmark = pytest.mark.filterwarnings(
-    "error", "ignore:Agents have different observation space", "ignore:Observations are different shapes"
+    "error",
+    "ignore:Agents have different",
+    "ignore:The class of action spaces",
+    "ignore:Observations are different shapes",
 )
 
 CASES = [

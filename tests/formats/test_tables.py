@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 import arena
@@ -182,7 +181,7 @@ def test_an_edge_list_with_trips_and_daily_costs(write):
     assert network.nodes == [10, 20, 30] and arena.wardrop(network).flows.tolist() == [4.5, 2.5, 0]
     days = write("days.csv", "Date,10>30,10-20,20 -> 30\n2020-01-01,1,2,3\n2020-01-02,4,5,6\n")
     assert arena.load_game(roads, traffic=days, source="10", target="30").traffic.tolist() == [[2, 3, 1], [5, 6, 4]]
-    assert load_days(write("bare.csv", "2,3,1\n5,6,4\n")).equals(pd.DataFrame([[2.0, 3, 1], [5, 6, 4]]))
+    assert load_days(write("bare.csv", "2,3,1\n5,6,4\n")).to_numpy().tolist() == [[2, 3, 1], [5, 6, 4]]
 
 
 @pytest.mark.parametrize(

@@ -133,8 +133,15 @@ def test_any_mix_of_agents_shares_the_road():
     agents = ["mwu", "best-response", Fixed(0), Fixed(1), Slowest(), "rm+", "path-hedge", "perturbed-leader"]
     for game in "grid:drivers=64,demand=3", "city:size=4,zones=5":
         seats = arena.play(game, agents, 1500, seed=0).summary["seats"]
-        assert len(seats) == 8 and seats["rm+"]["regret"] < 0.1 * seats["slowest"]["regret"] > 0
-        assert seats["path-hedge"]["regret"] < 0.5 * seats["slowest"]["regret"]
+        shares = {name: seat["regret"] / 1500 / -seat["mean_reward"] for name, seat in seats.items()}
+        assert len(seats) == 8 and max(shares["rm+"], shares["mwu"], shares["path-hedge"]) < 0.03
+        assert max(shares["slowest"], shares["fixed:action=0"]) > 0.06
+
+
+def test_a_driver_with_a_fixed_list_does_not_hold_back_the_others_of_its_pair():
+    run = arena.play("grid:rows=6,drivers=40,demand=8", [Fixed(1)] + ["rm+"] * 39, 2000, seed=0)
+    held = run.strategies.query("round == 2000").groupby("seat").size()
+    assert held["fixed:action=1"] == 8 and held["rm+"] > 20 and run.summary["gap"] < 0.04
 
 
 def test_a_ceiling_gives_a_bound_until_it_is_passed():

@@ -48,7 +48,7 @@ def test_evaluate_finds_what_is_exploitable():
     assert safe.summary["value"] == pytest.approx(-20 / 7) and safe.summary["exploitability"] < 1e-9
 
 
-@pytest.mark.parametrize("game", ["experts", "braess", "grid:traffic=noise"])
+@pytest.mark.parametrize("game", ["experts", "braess", "grid:rows=2,traffic=noise"])
 def test_evaluate_on_other_games(game):
     summary = arena.evaluate(lambda _: 1, game, rounds=500).summary
     assert summary["value"] is None and summary["regret"] > summary["players"]["hedge"]["regret"]
@@ -85,7 +85,7 @@ def test_the_recorder_follows_episodes_and_autoresets(api, tmp_path):
         if t in (6, 10):
             assert env.run.summary["rounds"] == t
     run = arena.load_run(env.run.save(tmp_path / "run"))
-    row = run.rounds.query("seat == 'row_0' and copy == 0")
+    row = run.rounds.query("seat == 'row_0' and env == 0")
     assert (
         row["round"].tolist() == [1, 4, 6, 8, 10, 11, 14, 18, 20, 21, 24, 25]
         and (row["regret"] == 2 * row["round"]).all()
@@ -99,4 +99,4 @@ def test_clones_of_a_recorder_write_to_one_log():
     for clone in copy.deepcopy(env), copy.deepcopy(env):
         clone.reset()
         clone.step(dict.fromkeys(clone.agents, 0))
-    assert env.run.episodes["copy"].tolist() == [0, 1]
+    assert env.run.episodes["env"].tolist() == [0, 1]

@@ -94,8 +94,9 @@ def test_memory_does_not_grow_with_the_rounds(tmp_path):
 
 
 def test_ctrl_c_keeps_the_rounds_so_far(tmp_path):
+    presses = [_thread.interrupt_main]
     with pytest.warns(UserWarning, match="partial"):
-        run = arena.play("rps", "hedge", 10**12, out=tmp_path / "run", progress=lambda _: _thread.interrupt_main())
+        run = arena.play("rps", "hedge", 10**12, out=tmp_path / "run", progress=lambda _: presses and presses.pop()())
     saved = arena.load_run(tmp_path / "run")
     assert saved.summary["partial"] and saved.summary["rounds"] == run.rounds["round"].iloc[-1] < 10**6
     assert arena.replay(saved)["same"] and "interrupted" in (tmp_path / "run" / "report.html").read_text()

@@ -27,7 +27,7 @@ CLAIMS = {
         and r.summary["race"][0]["case"] == "predictive-rm+"
         and r.summary["race"][13]["rounds_to_gap"] > 1000
     ),
-    "commuter": lambda r: cases(r, "regret")[2] < 0 < cases(r, "regret")[0] < cases(r, "regret")[3],
+    "commuter": lambda r: cases(r, "regret")[2] < -5000 and 0 < cases(r, "regret")[0] < cases(r, "bound")[0],
     "braess": lambda r: cases(r, "last_total_time") == pytest.approx([2, 1.5], abs=0.03),
     "pigou": lambda r: cases(r, "last_total_time") == pytest.approx([1, 0.75], abs=0.01),
     "swinging": lambda r: cases(r, "last_total_time") == pytest.approx([1, 0.5], abs=0.01),
@@ -47,7 +47,8 @@ def test_each_scenario_shows_what_its_title_says(path, tmp_path):
 def test_a_sweep_over_parameters_seeds_and_horizons_on_any_number_of_workers(write):
     path = write(
         "s.toml",
-        'game = "random:rows={size}"\nagents = "hedge:eta={eta}"\n[sweep]\nsize = [2, 5]\neta = [0.1, 1]\nseed = [1, 2]\nrounds = [10, 30]\n',
+        'game = "random:rows={size}"\nagents = "hedge:eta={eta}"\n[sweep]\n'
+        "size = [2, 5]\neta = [0.1, 1]\nseed = [1, 2]\nrounds = [10, 30]\n",
     )
     one, two = (arena.run_scenario(path, jobs=jobs).runs for jobs in (1, 2))
     alone = arena.play("random:rows=5", "hedge:eta=0.1", 30, seed=2).summary["seats"]["row_0"]["regret"]
@@ -63,7 +64,10 @@ def test_files_are_found_beside_the_scenario_however_it_was_saved(write):
 
 def test_networks_flows_and_programs(write):
     write("trips.csv", "origin,destination,demand\nA,B,4\n")
-    links = 'links = [{from = "A", to = "B", slope = 1, capacity = 3}, {from = "A", to = "B", cost = 1, capacity = 5}]\ntrips = "trips.csv"\n'
+    links = (
+        'links = [{from = "A", to = "B", slope = 1, capacity = 3}, '
+        '{from = "A", to = "B", cost = 1, capacity = 5}]\ntrips = "trips.csv"\n'
+    )
     assert arena.run_scenario(write("s.toml", f'kind = "solve"\n[game]\n{links}')).flows == pytest.approx([1, 3])
     assert arena.run_scenario(
         write("s.toml", f'kind = "flow"\nproblem = "concurrent"\n[network]\n{links}')

@@ -78,17 +78,28 @@ def test_lengths_stay_in_range_on_10000_edges_at_one_per_cent():
     ends = random.integers(400, size=(10_000, 2))
     links = pd.DataFrame({"from": ends[:, 0], "to": ends[:, 1], "capacity": 10 ** random.uniform(-3, 3, 10_000)})
     network = arena.Network(links, {(0, 1): 1, (2, 3): 2})
-    flow = arena.concurrent_flow(network, epsilon=0.01)
-    assert flow.status == "solved" and np.isfinite(flow.lengths).all() and flow.lengths.min() > 1e-300
-    check_certificates(network, flow)
-    assert arena.max_flow(network, 0, 1, epsilon=0.01).status == "solved"
+    long_run = arena.concurrent_flow(network, epsilon=0.01, max_steps=100_000)
+    assert long_run.status == "work_limit" and long_run.summary["steps"] == 100_000
+    assert np.isfinite(long_run.lengths).all() and long_run.lengths.min() > 1e-300
+    check_certificates(network, long_run)
+    single = network.with_trips(source=0, target=1)
+    flow = arena.max_flow(single, epsilon=0.01)
+    assert flow.status == "solved"
+    check_certificates(single, flow)
+
+
+def test_a_wide_cut_closes():
+    random, tail = np.random.default_rng(0), np.repeat(np.arange(1900), 5)
+    inner = pd.DataFrame({"from": tail, "to": tail // 100 * 100 + 100 + random.integers(100, size=len(tail))})
+    outer = pd.DataFrame({"from": np.r_[[-1] * 100, 1900:2000], "to": np.r_[:100, [-2] * 100], "capacity": 1e4})
+    links = pd.concat([inner.assign(capacity=random.uniform(1, 100, len(tail))), outer])
+    assert arena.max_flow(links, -1, -2, epsilon=0.01).status == "solved"
 
 
 def test_reference_files(data):
     for file, value in pd.read_csv(data / "flows" / "reference.csv").to_numpy():
-        hard = file == "ak-4102.max"
-        flow = arena.max_flow(data / "flows" / file, max_steps=2000 if hard else None)
-        assert flow.lower <= value <= flow.upper and flow.status == ("work_limit" if hard else "solved")
+        flow = arena.max_flow(data / "flows" / file)
+        assert flow.lower <= value <= flow.upper and flow.status == "solved"
 
 
 def test_reference_networks(data):

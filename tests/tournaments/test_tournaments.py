@@ -41,8 +41,15 @@ class Faulty(Agent):
 
     def act(self):
         if self.beaten:
-            return {"raise": lambda: 1 / 0, "invalid": lambda: [2, -1, 0], "hang": lambda: time.sleep(999), "slow": lambda: time.sleep(0.05) or 1,
-                    "exit": lambda: os._exit(3), "quit": exit, "kill": lambda: os.kill(os.getpid(), signal.SIGKILL)}[self.how]()
+            return {
+                "raise": lambda: 1 / 0,
+                "invalid": lambda: [2, -1, 0],
+                "hang": lambda: time.sleep(999),
+                "slow": lambda: time.sleep(0.05) or 1,
+                "exit": lambda: os._exit(3),
+                "quit": exit,
+                "kill": lambda: os.kill(os.getpid(), signal.SIGKILL),
+            }[self.how]()
         return 1
 
     def learn(self, feedback):

@@ -1,7 +1,6 @@
 """The one error that bad input raises, and checks that word it well."""
 
 import difflib
-import math
 import numbers
 from collections.abc import Collection
 from typing import Any
@@ -33,14 +32,18 @@ def flag(what: str, value: Any) -> bool:
 
 def whole(what: str, value: Any, least: int = 1, most: int = 10**15) -> int:
     """An integer in a range. A float such as 1e6 passes."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not least <= value <= most or value % 1:  # type: ignore[operator]
+    if not _is_real(value) or not least <= value <= most or value % 1:
         raise InputError(f"{what} must be a whole number from {least:,} to {most:,}, not {value!r}")
-    return math.floor(value)
+    return int(value)
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
 def number(what: str, value: Any, low: float = 0.0, high: float = 1e100, *, strict: bool = False) -> float:
     """A number from low to high; `strict` leaves out the two ends."""
-    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    real = _is_real(value)
     if not real or not (low < value < high if strict else low <= value <= high):
         floor, ceiling = ("above", "below") if strict else ("at least", "at most")
         upper = f" and {ceiling} {high:g}" if high < 1e100 or (real and value >= high) else ""

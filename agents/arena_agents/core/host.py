@@ -39,8 +39,12 @@ class Host(Callback):
             if self.clock:
                 self.clock(-1)
         except BaseException as error:
-            self.error = error
-            strategy[:] = math.nan
+            self.error, self._spoilt, strategy[0] = error, strategy[0], math.nan
+
+    def raise_error(self) -> None:
+        if self.error:
+            self.seats.strategy[self.span.start] = self._spoilt
+            raise self.error
 
     def _advance(self, call: int, strategy: Floats) -> None:
         fields = self.seats.native.fields

@@ -130,6 +130,5 @@ class Learner:
     def _serve(self, call: int) -> int:
         outcome = int(serve(call, self._seat))
         for host in self._hosts:
-            if host.error:
-                raise host.error
+            host.raise_error()
         return outcome

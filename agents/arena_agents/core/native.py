@@ -48,7 +48,7 @@ def helper(function: Function) -> Function:
 
 @helper
 def signed(index: Any) -> int:
-    """An entry of `Indices` as an ordinary integer. Numba's `int` leaves it unsigned, and mixing the two gives floats."""
+    """An entry of `Indices` as a signed integer. Numba's `int` leaves it unsigned, and mixing the two gives floats."""
     return int(np.int64(index))
 
 
@@ -82,7 +82,7 @@ class Kernel:
     def call(self) -> Callable[..., Any]:
         """The compiled function, for Python. It releases the GIL."""
         hints = dict(self.hints)
-        plain = {int: ctypes.c_int64, float: ctypes.c_double}
+        plain: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double}
         result = plain.get(hints.pop("return", None))
         return ctypes.CFUNCTYPE(result, *(plain.get(hint, ctypes.c_void_p) for hint in hints.values()))(self.address)
 
@@ -167,6 +167,10 @@ class Struct:
 
     def __init__(self, rows: int = 1, /, **values: Any) -> None:
         self.__setstate__((np.zeros((rows, self.native.width), np.int64), {}))
+        self.set(**values)
+
+    def set(self, **values: Any) -> None:
+        """Set fields of every row. A number field takes one number, or one for each row."""
         for name, value in values.items():
             setattr(self, name, value)
 

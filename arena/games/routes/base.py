@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from arena.engine.board import FULL, LINKS, Place
-from arena.engine.game import Game
+from arena.engine.game import Game, Layout
+from arena.engine.match import Match
 from arena.games.arrays import wide_form
 from arena.networks.demand import make_demand, require_routes
 from arena.networks.generated import NETWORKS
 from arena.networks.listing import MAX_ROUTES, shortest_routes
 from arena.networks.network import Network
 from arena.networks.search import Searcher
+from arena_agents.core.agent import Agent
 from arena_agents.core.errors import InputError, choice, whole
-from arena_agents.core.native import Floats, Ints, helper
+from arena_agents.core.native import Floats, Ints, Kernel, Struct, helper
 from arena_agents.core.text import build, parse
 
 
@@ -102,6 +104,12 @@ class RouteChoice(Game):
         require_routes(self.network, make_demand(self.network, self.links))
 
     def set_up(self, drivers: int | None, traffic: Any, ceiling: float | None) -> None:
+        raise NotImplementedError
+
+    def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
+        raise NotImplementedError
+
+    def install(self, match: Match) -> tuple[Kernel, Struct]:
         raise NotImplementedError
 
     def listing(self, pair: int, most: int) -> tuple[list[tuple[int, ...]], bool]:

@@ -114,8 +114,9 @@ class Crowd(RouteChoice, alone=False):
         self.ceiling = None if ceiling is None else number("ceiling", ceiling, strict=True)
         self.splits = drivers is None
         self._counts = np.ones(len(demand), np.int64) if self.drivers is None else self._share_out(self.drivers)
-        self._pair_of = np.repeat(np.arange(len(demand)), self._counts)
-        self.seats = [f"{'pair' if self.splits else 'driver'}_{seat}" for seat in range(len(self._pair_of))]
+        self.pair_of = np.repeat(np.arange(len(demand)), self._counts)
+        self.weights = (demand / self._counts)[self.pair_of]
+        self.seats = [f"{'pair' if self.splits else 'driver'}_{seat}" for seat in range(len(self.pair_of))]
         network.require_finite_costs()
 
     def _share_out(self, drivers: int) -> Ints:
@@ -127,10 +128,12 @@ class Crowd(RouteChoice, alone=False):
             "drivers times links", drivers * len(self.links), 300_000_000, "leave drivers out, for populations"
         )
         wanted = np.maximum(demand * (drivers / (demand.sum() or 1)) - 1, 1e-12)
-        return 1 + np.diff(np.round(np.cumsum(wanted) * (drivers - len(demand)) / wanted.sum()), prepend=0).astype(int)
+        further = np.round(np.cumsum(wanted) * (drivers - len(demand)) / wanted.sum())
+        counts: Ints = 1 + np.diff(further, prepend=0).astype(np.int64)
+        return counts
 
     def _plan(self, agents: Sequence[Agent]) -> Plan:
-        pairs, pair_of, kinds = len(self._counts), self._pair_of, dict(zip(map(id, agents), agents, strict=True))
+        pairs, pair_of, kinds = len(self._counts), self.pair_of, dict(zip(map(id, agents), agents, strict=True))
         manner = {
             key: ON_LINKS if agent.space == "links" else ADMITS if agent.admits_actions() else KEEPS
             for key, agent in kinds.items()
@@ -164,11 +167,11 @@ class Crowd(RouteChoice, alone=False):
                 len(paths), rounds, RouteNames(network, np.concatenate(paths), np.cumsum([0, *map(len, paths)]))
             )
 
-        seats = zip(self._pair_of.tolist(), plan.manners.tolist(), strict=True)
+        seats = zip(self.pair_of.tolist(), plan.manners.tolist(), strict=True)
         settings = [growing if manner == ADMITS else setting(pair, manner) for pair, manner in seats]
-        weights, shown = (trips.demand / self._counts)[self._pair_of], self._pair_of == np.argmax(trips.demand)
+        shown = self.pair_of == np.argmax(trips.demand)
         return Layout(
-            settings, [len(network.tail)] * len(agents), weights, shown.tolist(), ADMITS in plan.manners, plan
+            settings, [len(network.tail)] * len(agents), self.weights, shown.tolist(), ADMITS in plan.manners, plan
         )
 
     def install(self, match: Match) -> tuple[Kernel, Struct]:
@@ -186,7 +189,7 @@ class Crowd(RouteChoice, alone=False):
         pairs = Pair(len(root), first_seat=stops - self._counts, stop_seat=stops, weight=weights)
         counts, admitting = pairs.every("listed"), np.flatnonzero(manners == ADMITS)
         counts[list(listed)] = list(map(len, listed.values()))
-        pairs.every("grows")[self._pair_of[admitting]], pairs.every("leader")[self._pair_of[admitting]] = (
+        pairs.every("grows")[self.pair_of[admitting]], pairs.every("leader")[self.pair_of[admitting]] = (
             True,
             admitting,
         )
@@ -195,7 +198,7 @@ class Crowd(RouteChoice, alone=False):
         widths = np.where(pairs.every("grows"), capacity, counts)
         starts, names = np.cumsum(widths) - widths, np.zeros(widths.sum(), np.uint32)
         names[[starts[pair] + slot for pair, own in listed.items() for slot in range(len(own))]] = numbers
-        seats.bind("names", names, None, starts[self._pair_of])
+        seats.bind("names", names, None, starts[self.pair_of])
         seats.span = self.ceiling or 1.0
         roads = Roads(demand=demand, pairs=pairs, latency=network.latency(), routes=routes, toll=network.costs.toll)
         roads.flow, roads.cost, roads.flow_total, roads.cost_total, roads.scratch, roads.usage = np.zeros((6, size))
@@ -206,7 +209,7 @@ class Crowd(RouteChoice, alone=False):
             roads.spare = len(demand.origins) * len(network.nodes)
             reserve(routes, 2 * roads.spare)
         if self.drivers:
-            roads.kinds, pairs.kind = np.unique(weights, return_inverse=True)  # type: ignore[assignment]
+            roads.kinds, pairs.every("kind")[:] = np.unique(weights, return_inverse=True)
             roads.joined, roads.joined_total = np.zeros((2, len(roads.kinds), size))
             roads.relief = np.zeros((0 if complete else self.drivers, size))
             roads.backward = network.graph(self.links, reverse=True)
@@ -214,7 +217,7 @@ class Crowd(RouteChoice, alone=False):
         if len(on_links):
             spaces = make_paths(demand.graph, network.trips.origin, network.trips.destination)
             seats.bind("space", path_space, on_links)
-            seats.bind("paths", spaces, on_links, self._pair_of[on_links])
+            seats.bind("paths", spaces, on_links, self.pair_of[on_links])
         return congestion, roads
 
     def make_room(self, match: Match) -> None:

@@ -17,7 +17,7 @@ from arena.games.arrays import long_form
 from arena.games.routes.base import RouteChoice, cost_unit, show_links
 from arena.games.routes.traffic import Days, Traffic, draw_day, read_traffic
 from arena.networks.paths import Paths, make_paths, path_graph, path_space
-from arena.networks.routes import Routes, links_of, load, make_routes, price, route_names, route_table
+from arena.networks.routes import Routes, flow_by_link, links_of, load, make_routes, price, route_names, route_table
 from arena.networks.search import Searcher, search
 from arena_agents.core.agent import Agent, PathGraph, Setting
 from arena_agents.core.errors import InputError
@@ -89,7 +89,8 @@ class Traveller(RouteChoice, alone=True):
         network = self.network
         if len(network.trips.demand) != 1:
             raise InputError(
-                f"one traveller makes one trip, and {self.name} has {len(network.trips.demand)}; give a source and a target"
+                f"a traveller makes one trip, and {self.name} has {len(network.trips.demand)}; "
+                "give a source and a target"
             )
         self.traffic = read_traffic(traffic, network)
         if isinstance(self.traffic, Traffic):
@@ -168,12 +169,12 @@ class Traveller(RouteChoice, alone=True):
         mean_cost = rules.cost_total / match.board.round
         tables: dict[str, Callable[[], pd.DataFrame]] = {"nodes": self.network.node_table}
         if not match.layout.settings[0].graph:
-            links, starts = links_of(rules.routes, match.seats.names)  # type: ignore[arg-type]
+            links, starts = links_of(rules.routes, match.seats.names)
             cost = np.add.reduceat(mean_cost[links], starts[:-1])
             tables["routes"] = functools.partial(
                 route_table, self.network, links, starts, average_flow=usage, mean_cost=cost
             )
-            usage = np.bincount(links, np.repeat(usage, np.diff(starts)), len(mean_cost))
+            usage = flow_by_link(links, starts, usage, len(mean_cost))
         return tables | {"links": functools.partial(self.network.link_table, average_flow=usage, mean_cost=mean_cost)}
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
