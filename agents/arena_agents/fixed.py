@@ -51,7 +51,7 @@ class Fixed(Agent):
         if np.ndim(action) > 0:
             action, strategy = None, action
         mix, cycle = _items("strategy", strategy), _items("sequence", sequence)
-        if mix and abs(sum(number("each probability", share, 0, 1) for share in mix) - 1) > 1e-5:
+        if mix and abs(sum(number("each probability", share) for share in mix) - 1) > 1e-5:
             raise InputError(
                 f"a strategy must sum to 1, not {sum(mix):g}; write thirds as 1/3, and a list of actions as sequence="
             )

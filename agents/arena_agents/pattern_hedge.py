@@ -13,13 +13,13 @@ from arena_agents.core.seat import BOUND, START, Seat
 
 LENGTHS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20)  # of the contexts in which a longest match is sought
 ORDERS = 3  # contexts this short are also counted in
-DECAYS = (1.0, 0.8)
+DECAYS = (1.0, 0.98, 0.9, 0.5)
 DISCOUNTS, RATES = (1.0, 0.99, 0.95, 0.8), (3.0, 4.0, 6.0, 8.0)
 DEPTH = 3  # a prediction's best response, and the responses to those who expect it
 STREAMS = 3  # own actions, the opponent's, and both
 PREDICTORS = STREAMS + len(DECAYS) * (1 + STREAMS * ORDERS)
 EXPERTS = 2 * DEPTH * PREDICTORS
-PURE_PRIOR = 0.02  # on the pure actions together, and again on uniform play
+PURE_PRIOR = 0.001  # on the pure actions together, and again on uniform play
 
 
 class Patterns(Struct):
@@ -159,8 +159,8 @@ class PatternHedge(Agent):
     Rule: longest matches and decayed context counts predict both players' next actions. Each prediction gives experts:
     its best response, and the responses to that. Four discounted Hedges mix the experts, and a plain Hedge mixes those
     four, uniform play and the pure actions.
-    Default: the plain Hedge has eta = sqrt(8 ln(50 n) / T), and a prior of 1/50 on the pure actions.
-    Bound: ln(50 n) / eta + eta t / 8.
+    Default: the plain Hedge has eta = sqrt(8 ln(1000 n) / T), and a prior of 1/1000 on the pure actions.
+    Bound: ln(1000 n) / eta + eta t / 8.
     """
 
     kernel = pattern_hedge

@@ -1,5 +1,6 @@
 """The `arena` command. Its modules import the library only inside a command, which keeps `--help` quick."""
 
+import io
 import sys
 
 import typer
@@ -30,6 +31,8 @@ app.command("list")(saved.catalogue)
 
 def main() -> None:
     """Exits with 2 on bad input; 1 on a system error, a failed match or a replay that differs; 130 on Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may be in a script that the terminal lacks
     try:
         app(prog_name="arena")
     except (ValueError, OSError) as error:

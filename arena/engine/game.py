@@ -38,6 +38,7 @@ class Game(ABC):
     default_rounds = 10_000
     max_rounds: int | None = None
     unlisted: tuple[int, ...] = ()  # the seats whose actions are always a graph's paths
+    measuring_cost = 0  # about the nanoseconds that a logged round takes beyond any other
     splits = False  # seats play their strategies as they are, whatever the mode
 
     @abstractmethod

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,30 @@ from arena.formats.numbers import read_numbers
 from arena.formats.table import Table
 from arena.networks import links, trips
 from arena.networks.links import plain_name
-from arena_agents.core.errors import InputError
+from arena_agents.core.errors import InputError, flag
 
 INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
 NODE_COLUMNS = ("from", "to", "origin", "destination")
 
 
 def read_edges(path: Path, options: dict[str, Any]) -> pd.DataFrame:
-    return _read_records(Table(path, options), links.STANDARD, NODE_COLUMNS[:2])
+    exact = flag("exact_names", options.pop("exact_names", False))
+    edges = _read_records(Table(path, options), links.STANDARD, NODE_COLUMNS[:2])
+    ends = [name for name in edges if links.STANDARD[name] in NODE_COLUMNS and edges[name].dtype.kind != "i"]
+    spellings: dict[str, str] = {}
+    for node in () if exact else pd.unique(edges[ends].to_numpy().ravel()):
+        twin = spellings.setdefault(unicodedata.normalize("NFKC", node).casefold().rstrip("."), node)
+        if twin != node:
+            raise InputError(
+                f"the nodes {twin!r} and {node!r} look like one; spell them alike, "
+                "or add :exact_names=true to the file's name if they are two"
+            )
+    return edges
+
+
+def is_edge_list(table: Table) -> bool:
+    names = set(map(plain_name, table.rows[0]))
+    return any(ends <= names for ends in ({"from", "to"}, {"source", "target"}, {"init_node", "term_node"}))
 
 
 def read_trip_list(path: Path, options: dict[str, Any]) -> pd.DataFrame:
@@ -48,7 +65,11 @@ def _read_records(table: Table, standard: Mapping[str, str], ends: tuple[str, ..
     if "" in nodes:
         row, column = divmod(int(np.argmax(nodes[codes] == "")), len(at_ends))
         raise InputError(f"{table.place(row + 1, at_ends[column])}: the node is missing")
-    nodes = nodes.astype(np.int64) if all(map(INTEGER.fullmatch, nodes)) else nodes
+    nodes = (
+        nodes.astype(np.int64)
+        if all(map(INTEGER.fullmatch, nodes))
+        else np.array([unicodedata.normalize("NFC", node) for node in nodes], object)
+    )
     columns |= {names[at]: nodes[codes[k :: len(at_ends)]] for k, at in enumerate(at_ends)}
     for at, kind in known.items():
         if kind == "polynomial":

@@ -12,22 +12,8 @@ from arena.games.experts import ExpertAdvice
 from arena.networks.links import plain_name
 from arena_agents.core.errors import InputError, unknown
 
-TIME_COLUMNS = {
-    "",
-    "round",
-    "day",
-    "date",
-    "time",
-    "timestamp",
-    "t",
-    "step",
-    "week",
-    "month",
-    "year",
-    "index",
-    "id",
-    "#",
-}
+TIME_COLUMNS = {"round", "day", "date", "timestamp", "step", "week", "month", "year"}
+INDEX_COLUMNS = {"", "time", "t", "index", "id", "#"}  # only as the first; elsewhere they could be an expert's name
 TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?"}
 
@@ -56,8 +42,8 @@ def _counts(cells: list[str], others: list[str], square: bool) -> bool:
     return len(cells) >= 3 + start or (square and len(cells) > 2) or all("." in cell or "," in cell for cell in others)
 
 
-def find_names(table: Table, timed: bool = False) -> tuple[bool, bool]:
-    """Whether there is a header, and a column of labels. In a `timed` table that column may be the date or round."""
+def find_names(table: Table) -> tuple[bool, bool]:
+    """Whether there is a header, and a column of labels."""
     rows, header, labels = table.rows[:2000].tolist(), table.header, table.labels
     corner, top, side = rows[0][0], rows[0][1:], [row[0] for row in rows[1:]]
     text_corner = not is_number(corner)
@@ -70,8 +56,6 @@ def find_names(table: Table, timed: bool = False) -> tuple[bool, bool]:
         )
     if header is None and top:
         header = (text_corner and _are_names(table, "header", top)) or None
-    if labels is None and timed and side and plain_name(corner) in TIME_COLUMNS and header is not False:
-        return True, True
     if labels is None and side:
         labels = (text_corner and _are_names(table, "labels", side)) or None
     if text_corner and not header and not labels:
@@ -96,8 +80,8 @@ def _rising(cells: list[str]) -> bool:
     return bool((np.diff(values) > 0).all() and (len(values) > 1 or values[0] == 0))
 
 
-def read_grid(table: Table, timed: bool = False) -> pd.DataFrame:
-    header, labels = find_names(table, timed)
+def read_grid(table: Table) -> pd.DataFrame:
+    header, labels = find_names(table)
     names = table.rows[0, int(labels) :].tolist() if header else None
     if names and len(names) > 1 and names[-1].lower() in TOTALS:
         raise InputError(f"column {table.columns[-1]} holds totals, not data; delete it, or give it another name")
@@ -109,25 +93,25 @@ def load_days(source: Source) -> pd.DataFrame:
     """A table of daily link costs: a row a day, a column a link."""
     path, options = split_options(source)
     with reading(path):
-        return read_grid(Table(path, options), timed=True)
+        return read_grid(_without_times(Table(path, options)))
 
 
 def load_experts(source: Source, outcome: str | None = None) -> ExpertAdvice:
     """A row a round and a column an expert: opinions beside the `outcome` column, or else plain losses.
 
-    A column called "outcome" is taken for it, and a first column of dates or round numbers is left out.
+    A column called "outcome" is taken for it, and a column of dates or round numbers is left out.
     """
     path, options = split_options(source)
     with reading(path):
         outcome = options.pop("outcome", outcome)
-        table = Table(path, options)
-        names = [plain_name(name) for name in table.rows[0]]
         wanted = plain_name("outcome" if outcome is None else outcome)
+        table = _without_times(Table(path, options), wanted)
+        names = [plain_name(name) for name in table.rows[0]]
         if wanted not in names:
             if outcome is not None:
                 raise unknown("outcome column", outcome, table.rows[0].tolist())
             try:
-                return ExpertAdvice(losses=read_grid(table, timed=True), name=path.name)
+                return ExpertAdvice(losses=read_grid(table), name=path.name)
             except InputError as error:
                 raise InputError(
                     f"{error}. If the table holds opinions, name the outcome's column with --outcome"
@@ -135,7 +119,7 @@ def load_experts(source: Source, outcome: str | None = None) -> ExpertAdvice:
         if names.count(wanted) > 1:
             raise InputError(f"line {table.lines[0]} has two columns called {wanted!r}")
         truth = names.index(wanted)
-        experts = [at for at in range(_has_time_column(table, names, truth), len(names)) if at != truth]
+        experts = [at for at in range(_has_labels(table, truth), len(names)) if at != truth]
         if not experts or len(table.rows) < 2:
             raise InputError("the table needs a column for an expert, and a row for a round")
         cells = _opinions(table, [*experts, truth])
@@ -143,14 +127,27 @@ def load_experts(source: Source, outcome: str | None = None) -> ExpertAdvice:
         return ExpertAdvice(opinions=cells[:, :-1], outcomes=cells[:, -1], experts=labels, name=path.name)
 
 
-def _has_time_column(table: Table, names: list[str], truth: int) -> bool:
-    if table.labels is not None or truth == 0 or names[0] in TIME_COLUMNS:
-        return truth != 0 and table.labels is not False
+def _has_labels(table: Table, truth: int) -> bool:
+    if table.labels is not None or truth == 0:
+        return bool(table.labels and truth)
     first, outcomes = ([row[at].lower() for row in table.rows[1:2000]] for at in (0, truth))
     unlike = len(set(first)) == len(first) > 2 and not set(first) <= set(outcomes)
     if unlike and (not is_number(first[0]) or _counts(first, [""], False)):
         raise _ambiguous(table, "labels", "no value in it comes twice")
     return False
+
+
+def _without_times(table: Table, kept: str | None = None) -> Table:
+    """Leave out the columns that only say which round a row is."""
+    names = [plain_name(name) for name in table.rows[0]]
+    timed = [
+        name != kept and (name in TIME_COLUMNS or (not at and name in INDEX_COLUMNS)) for at, name in enumerate(names)
+    ]
+    timed[0] &= table.labels is not False and (bool(names[0]) or not all(map(is_number, names[1:])))
+    if any(timed) and not all(timed) and table.header is not False:
+        table.rows, table.columns = table.rows[:, ~np.array(timed)], table.columns[~np.array(timed)]
+        table.header, table.labels = True, False if timed[0] else table.labels
+    return table
 
 
 def _opinions(table: Table, columns: list[int]) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from arena.engine.game import Game
 from arena.formats import tntp
 from arena.formats.dimacs import read_dimacs
-from arena.formats.edges import read_edges, read_trip_list
+from arena.formats.edges import is_edge_list, read_edges, read_trip_list
 from arena.formats.files import Source, only_options, opening, read_text, reading, split_options
 from arena.formats.grids import load_days, load_experts, read_grid
 from arena.formats.nfg import read_nfg
@@ -34,7 +34,7 @@ def load_game(game: GameLike, **options: Any) -> Game:
     """A game from a catalogue name such as "blotto:soldiers=10,fields=4", or from a file.
 
     A .csv, .npy or .nfg file is a matrix of payoffs, or of losses with `loss=True`. A .tntp file is route choice, and
-    takes the options of `load_network` and `RouteChoice`; so is a .csv edge list if any of those is given. A .max
+    takes the options of `load_network` and `RouteChoice`; so is a .csv edge list. A .max
     file is the flow game, and a .csv file with an `outcome` is expert advice. Options may also follow a file's name.
     """
     options = {key: value for key, value in options.items() if value is not None and (key != "loss" or value)}
@@ -55,17 +55,21 @@ def load_game(game: GameLike, **options: Any) -> Game:
     if suffix == ".max":
         only_options(options, "source", "target")
         return FlowGame(load_network(path, **options))
-    if suffix == ".tntp" or (suffix in TABLE_SUFFIXES and options.keys() & {*NETWORK_OPTIONS, *ROUTE_OPTIONS}):
+    table = None
+    if suffix in TABLE_SUFFIXES and not options.keys() & {*NETWORK_OPTIONS, *ROUTE_OPTIONS, "exact_names", "outcome"}:
+        with reading(path):
+            table = Table(path, {key: value for key, value in options.items() if key != "loss"})
+    if "outcome" in options or (table and "outcome" in map(str.lower, table.rows[0])):
+        return load_experts(game, options.get("outcome"))
+    if suffix == ".tntp" or (suffix in TABLE_SUFFIXES and (table is None or is_edge_list(table))):
         rules = _with_days({key: options.pop(key) for key in ROUTE_OPTIONS if key in options})
         network = _load_network(path, options)
         with reading(path):
             return RouteChoice(network, **rules)
-    if suffix in TABLE_SUFFIXES and "outcome" in options:
-        return load_experts(game, options["outcome"])
     if not suffix and not path.exists():
         raise InputError(f"{unknown('game', str(game).partition(':')[0], CATALOGUE)} Or give a file's path.")
     with reading(path):
-        return _load_matrix(path, options)
+        return _load_matrix(path, table, options)
 
 
 def _with_days(options: dict[str, Any]) -> dict[str, Any]:
@@ -74,11 +78,11 @@ def _with_days(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"traffic": load_days(options["traffic"])} if is_file else options
 
 
-def _load_matrix(path: Path, options: dict[str, Any]) -> MatrixGame:
+def _load_matrix(path: Path, table: Table | None, options: dict[str, Any]) -> MatrixGame:
     holds = "loss" if flag("loss", options.pop("loss", False)) else "payoff"
     suffix = path.suffix.lower()
-    if suffix in TABLE_SUFFIXES:
-        return MatrixGame(**{holds: read_grid(Table(path, options))}, name=path.name)
+    if table:
+        return MatrixGame(**{holds: read_grid(table)}, name=path.name)
     only_options(options, "loss")
     if suffix == ".nfg":
         if holds == "loss":

@@ -84,7 +84,9 @@ def _on_network(make: Callable[..., Network], drivers: int | None) -> Callable[.
 
     def maker(**arguments: Any) -> Game:
         options = {key: arguments.pop(key) for key in usual if key in arguments}
-        return RouteChoice(make(**arguments), **({} if options.get("traffic") else {"drivers": drivers}) | options)
+        return RouteChoice(
+            make(**arguments), **({"drivers": drivers} if options.get("traffic") is None else {}) | options
+        )
 
     usual = {"drivers": drivers, "traffic": None, "routes": None, "ceiling": None, "source": None, "target": None}
     extra = [inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=value) for key, value in usual.items()]

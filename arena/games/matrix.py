@@ -137,6 +137,7 @@ class MatrixGame(Game):
         self.constant = number("constant", constant, -LARGEST)
         self.floors, self.ceilings = self.payoff.min(axis=1), self.payoff.max(axis=0)  # of each row, and each column
         self.least, self.most = float(self.floors.min()), float(self.ceilings.max())
+        self.measuring_cost = matrix.size // 5
         self.name = name or "{}x{} game".format(*matrix.shape)
 
     @classmethod

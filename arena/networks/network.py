@@ -61,9 +61,16 @@ class Network:
         self.costs: Costs = read_costs(table, lambda link: f"{link + 1} ({self.link_names[link]})")
         self.through: Ints = np.ones(len(self.nodes), np.int64)
         self.through[self.locate(list(zones))] = 0
-        placed = positions and all(node in positions for node in self.nodes)
-        self.positions = np.array([positions[node][:2] for node in self.nodes], float) if positions and placed else None
+        self.positions = self._read_positions(positions) if positions else None
         self.trips: Trips = self._read_trips(trips, source, target, demand)
+
+    def _read_positions(self, positions: Mapping[Any, Sequence[float]]) -> Floats | None:
+        """They serve only for drawing, so unless each node has two numbers, the figure lays all out itself."""
+        try:
+            places = np.array([positions[node if node in positions else str(node)][:2] for node in self.nodes], float)
+        except (KeyError, TypeError, ValueError):
+            return None
+        return places if places.shape == (len(self.nodes), 2) and np.isfinite(places).all() else None
 
     def _read_trips(self, trips: Any, source: Hashable, target: Hashable, demand: float) -> Trips:
         if trips is not None and (source, target) != (None, None):

@@ -104,7 +104,7 @@ def run_match(
     advance: Callable[[int], None],
 ) -> Run:
     """Play from the scenario's seed to the horizon, or to its round `played` if it has one."""
-    schedule = Schedule(scenario["log"], match.terms.rounds, match.row_width)
+    schedule = Schedule(scenario["log"], match.terms.rounds, max(match.row_width, match.game.measuring_cost // 30))
     if out is None:
         within_limit("logged numbers", len(schedule) * match.row_width, MAX_LOG_CELLS, "give out=, or log less often")
     with contextlib.nullcontext() if out is None else new_folder(Path(out)) as folder, deferred_interrupt() as pressed:

@@ -19,7 +19,7 @@ def spaced_rounds(rounds: int, points: int) -> Ints:
 
 
 class Schedule:
-    """`log` is "auto", "all" or every Nth round. With rows of a great width, "auto" logs fewer rounds."""
+    """`log` is "auto", "all" or every Nth round. Where a row is wide or costly, "auto" logs fewer rounds."""
 
     def __init__(self, log: str | int, rounds: int, width: int = 1, points: int = POINTS) -> None:
         if isinstance(log, str) and log not in ("auto", "all") and not log.isdecimal():

@@ -101,7 +101,7 @@ def _expand(scenario: schema.Play, folder: Path) -> tuple[list[Game], list[Point
     """A match for each combination of the swept values. A key that is not the scenario's own fills `{key}` in it."""
     base = {key: value for key, value in scenario if key not in UNSWEPT} | {"seed": resolve_seed(scenario.seed)}
     sweep = {"seed" if key == "seeds" else key: values for key, values in scenario.sweep.items()}
-    text = json.dumps([base, sweep], default=str).lower()
+    text = json.dumps([base, sweep], default=str, ensure_ascii=False)
     for key, values in sweep.items():
         if key not in base and f"{{{key}}}" not in text:
             raise InputError(f"{unknown('sweep key', key, base)} Or write {{{key}}} where its values should go.")

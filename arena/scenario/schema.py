@@ -1,6 +1,7 @@
 """What a scenario file may say."""
 
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -82,13 +83,16 @@ def read_scenario(path: Path) -> Scenario:
     )
 
 
-def _lower_keys(content: dict[str, Any]) -> dict[str, Any]:
-    lowered = {
-        key.lower().replace("-", "_"): _lower_keys(value) if isinstance(value, dict) else value
-        for key, value in content.items()
-    }
-    if len(lowered) < len(content):
-        raise InputError(f"two of the keys {', '.join(content)} differ only in case or hyphens")
+def _lower_keys(content: dict[str, Any], only: Collection[str] | None = None) -> dict[str, Any]:
+    """Keys may be in any case, and have hyphens. Node names and a sweep's own blanks are the user's, and are kept."""
+    lowered = {}
+    for key, value in content.items():
+        plain = key.lower().replace("-", "_")
+        name = plain if only is None or plain in only else key
+        if name in lowered:
+            raise InputError(f"the key {name!r} is given twice, in different spellings")
+        inner = {"positions": (), "sweep": (*Play.model_fields, "seeds")}.get(name)
+        lowered[name] = _lower_keys(value, inner) if isinstance(value, dict) else value
     return lowered
 
 

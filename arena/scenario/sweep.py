@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
 FEATURED = "featured_"
+CURVED_CASES, CURVED_SEEDS = 50, 200  # more would take memory, and no figure could show them
 CURVES = ("regret", "gap", "last_gap", "last_total_time")
 
 
@@ -65,19 +66,17 @@ def run_sweep(
     progress: Progress | None = None,
 ) -> Sweep:
     """Ctrl-C keeps the matches that are finished, and marks the sweep as partial."""
-    for point in {(point.case, point.terms.rounds): point for point in points}.values():  # refuse early what will be
-        open_match(games[point.game], point.agents, terms_for(games[point.game], point.terms))
-    longest = {
-        case: max(point.terms.rounds for point in points if point.case == case) for case in {p.case for p in points}
-    }
-    featured = next(
-        at for at, p in enumerate(points) if (p.case, p.terms.rounds) == (points[0].case, longest[points[0].case])
-    )
-    here = jobs == 1 and scheduler is None
-    tasks = (
-        (at, games[point.game], point, target_gap, at == featured, longest[point.case])
-        for at, point in enumerate(points)
-    )
+    longest: dict[str, list[int]] = {}
+    for at, point in enumerate(points):
+        if point.case not in longest:  # refuse at once what would be refused later
+            open_match(games[point.game], point.agents, terms_for(games[point.game], point.terms))
+        if point.case not in longest or point.terms.rounds > points[longest[point.case][0]].terms.rounds:
+            longest[point.case] = []
+        if not longest[point.case] or point.terms.rounds == points[longest[point.case][0]].terms.rounds:
+            longest[point.case].append(at)
+    featured, here = longest[points[0].case][0], jobs == 1 and scheduler is None
+    drawn = {at for matches in list(longest.values())[:CURVED_CASES] for at in matches[:CURVED_SEEDS]}
+    tasks = ((at, games[p.game], p, target_gap, at == featured, at in drawn) for at, p in enumerate(points))
     played: dict[int, _Played] = {}
     done, total = 0, sum(point.terms.rounds for point in points)
     with contextlib.suppress(KeyboardInterrupt):
@@ -89,7 +88,7 @@ def run_sweep(
         raise KeyboardInterrupt
     if featured not in played:  # the longest that was finished stands in
         featured = max(played, key=lambda at: points[at].terms.rounds)
-        played[featured] = _play((featured, games[points[featured].game], points[featured], target_gap, True, 0))
+        played[featured] = _play((featured, games[points[featured].game], points[featured], target_gap, True, True))
     results = [played[at] for at in sorted(played)]
     runs = pd.DataFrame([row for result in results for row in result.rows])
     curves = pd.concat([result.curve for result in results if result.curve is not None])
@@ -120,9 +119,15 @@ class _Played(NamedTuple):
 
 
 def _play(task: Any) -> _Played:
-    at, game, point, target_gap, featured, longest = pickle.loads(task) if isinstance(task, bytes) else task
+    at, game, point, target_gap, featured, drawn = pickle.loads(task) if isinstance(task, bytes) else task
     match = open_match(game, point.agents, terms_for(game, point.terms))
-    run: Run = run_match(match, {"seed": point.seed, "log": point.log}, None, None, match.play)
+    run: Run = run_match(
+        match,
+        {"seed": point.seed, "log": point.log if drawn or target_gap else point.terms.rounds},
+        None,
+        None,
+        match.play,
+    )
     if run.scenario["played"] < point.terms.rounds:
         raise KeyboardInterrupt
     log, seats = run.rounds, len(match.groups.names)
@@ -134,7 +139,7 @@ def _play(task: Any) -> _Played:
     last = log.iloc[-seats:].drop(columns=["round", "action", "reward"]).to_dict("records")
     rows = [facts | {"agent": str(agent)} | row for agent, row in zip(match.groups.agents, last, strict=True)]
     curve = None
-    if featured or point.terms.rounds == longest:
+    if drawn:
         curve = first[["round", *(name for name in CURVES if name in log)]].assign(case=point.case)
         if game.kind == "expert_advice":
             curve["loss"] = first["regret"] - first["best_mean_reward"] * first["round"]

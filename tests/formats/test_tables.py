@@ -140,6 +140,8 @@ def test_losses_npy_and_missing_files(write, tmp_path):
         ("Forecasts\n\nDate;Rain;ann;bob\n1.5.2020;YES;yes;No\n2.5.2020;yes;no;no\n3.5.2020;no;TRUE;0\n", "rain"),
         ("day,ann,bob,weather\n1,Wet,dry,wet\n2,dry,dry,WET\n3,wet,dry,dry\n", "Weather"),
         ("ann,bob\n0,1\n1,1\n1,0\n", None),
+        ("ann,Day,bob\n0,1,1\n1,2,1\n1,3,0\n", None),
+        (",ann,bob,outcome,date\n0,1,0,1,1 May\n1,0,0,1,2 May\n2,1,0,0,3 May\n", None),
         ("round,ann,bob\n1,0,1\n2,1,1\n3,1,0\n", None),
     ],
 )
@@ -175,6 +177,16 @@ def test_edge_lists(write, text):
     assert network.link_names == ["s>a", "a>t", "s>t"] and network.time([2, 2, 2]).tolist() == [3, 1, 2.5]
 
 
+def test_a_table_is_taken_for_what_its_header_says(write):
+    assert arena.load_game(write("a.csv", "from,to,cost\n7,8,5\n8,9,2\n")).kind == "route_choice"
+    assert arena.load_game(write("b.csv", "ann,bob,Outcome\n1,0,1\n")).kind == "expert_advice"
+    assert arena.load_game(write("c.csv", "head,tail\n1,-1\n-1,1\n")).kind == "matrix_game"
+    accents = write("d.csv", "from,to,cost\na,Zo\u00eb,1\nZoe\u0308,A,1\n")
+    assert arena.load_network(f"{accents}:exact_names=true").nodes == ["a", "Zo\u00eb", "A"]
+    days = write("days.csv", "narrow,wide\n1,2\n")
+    assert arena.load_game("pigou", traffic=days).traffic.tolist() == [[2, 1]]
+
+
 def test_an_edge_list_with_trips_and_daily_costs(write):
     roads = write("roads.csv", "from,to,cost\n10,20,1\n20,30,1\n10,30,5\n")
     network = arena.load_network(roads, write("trips.csv", "Origin;Destination;Trips\n10;30;1,5\n10;20;2\n10;30;1\n"))
@@ -187,6 +199,7 @@ def test_an_edge_list_with_trips_and_daily_costs(write):
 @pytest.mark.parametrize(
     "text, message",
     [
+        ("from,to,cost\nHome,x,1\nHOME,y,1\n", "'Home' and 'HOME' look like one"),
         ("s,t,1\n", "must be a header"),
         ("from,to,capcity\ns,t,1\n", "Did you mean 'capacity'"),
         ("from,to,cost\ns,,1\n", "line 2, column 2: the node is missing"),

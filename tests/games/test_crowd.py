@@ -131,7 +131,7 @@ def test_any_mix_of_agents_shares_the_road():
             return self.choice
 
     agents = ["mwu", "best-response", Fixed(0), Fixed(1), Slowest(), "rm+", "path-hedge", "perturbed-leader"]
-    for game in "grid:drivers=64,demand=3", "city:size=4,zones=5":
+    for game in "grid:drivers=64,demand=3", "city:size=4,zones=5,demand=3":
         seats = arena.play(game, agents, 1500, seed=0).summary["seats"]
         shares = {name: seat["regret"] / 1500 / -seat["mean_reward"] for name, seat in seats.items()}
         assert len(seats) == 8 and max(shares["rm+"], shares["mwu"], shares["path-hedge"]) < 0.03
@@ -140,7 +140,7 @@ def test_any_mix_of_agents_shares_the_road():
 
 def test_a_driver_with_a_fixed_list_does_not_hold_back_the_others_of_its_pair():
     run = arena.play("grid:rows=6,drivers=40,demand=8", [Fixed(1)] + ["rm+"] * 39, 2000, seed=0)
-    held = run.strategies.query("round == 2000").groupby("seat").size()
+    held = run.strategies[run.strategies["round"] == 2000].groupby("seat").size()
     assert held["fixed:action=1"] == 8 and held["rm+"] > 20 and run.summary["gap"] < 0.04
 
 
