@@ -4,36 +4,15 @@ Importing the package registers its environments. Everything else is imported wh
 """
 
 import importlib
+import re
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 import pettingzoo
 
-_EXPORTS = {
-    "arena.envs.parallel": ("env", "parallel_env"),
-    "arena.formats.grids": ("load_experts",),
-    "arena.formats.load": ("load_game", "load_network"),
-    "arena.games.experts": ("ExpertAdvice",),
-    "arena.games.flow": ("FlowGame",),
-    "arena.games.matrix": ("MatrixGame",),
-    "arena.games.routes": ("RouteChoice", "Traffic"),
-    "arena.networks.network": ("Network",),
-    "arena.runs.evaluate": ("evaluate",),
-    "arena.runs.play": ("play",),
-    "arena.runs.recorder": ("record",),
-    "arena.runs.run": ("Run",),
-    "arena.scenario.running": ("run_scenario",),
-    "arena.scenario.saved": ("load_run", "replay"),
-    "arena.solvers.feasibility": ("feasible",),
-    "arena.solvers.flows": ("concurrent_flow", "max_flow", "total_flow"),
-    "arena.solvers.minmax": ("solve",),
-    "arena.solvers.programs": ("maximize", "solve_program"),
-    "arena.solvers.wardrop": ("price_of_anarchy", "wardrop"),
-    "arena.tournaments.ratings": ("nash_average",),
-    "arena.tournaments.running": ("tournament",),
-    "arena_agents.core.errors": ("InputError",),
-}
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+_STUB = Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8")
+_HOMES = {name: module for module, name in re.findall(r"^from (\S+) import (\w+)", _STUB, re.MULTILINE)}
 __all__ = sorted(_HOMES)
 
 

@@ -41,7 +41,7 @@ def replay(
         saved = arena.load_run(folder)
         if (match is None and out) or (match is not None and saved.kind != "tournament"):
             raise arena.InputError("--match is for a tournament, and --out is for the match that it plays")
-        result = arena.replay(saved, progress=progress) if match is None else saved.replay(match)
+        result: Any = arena.replay(saved, progress=progress) if match is None else saved.replay(match)
         if out:
             result.save(out)
     if match is not None:

@@ -81,5 +81,5 @@ def lp(
     as_json: o.Json = False,
 ) -> None:
     """Bound a linear program's optimum."""
-    options = {"bound": bound, "epsilon": epsilon, "max_steps": max_steps}
+    options: dict[str, Any] = {"bound": bound, "epsilon": epsilon, "max_steps": max_steps}
     _answer(lambda progress: arena.solve_program(program, **options, progress=progress), out, as_json)

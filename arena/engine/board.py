@@ -15,7 +15,7 @@ PLAY = 2  # write every seat's `loss`, and its `context` if it has one
 MEASURE = 3  # write `measures` and every seat's `best`
 GROW = 4  # admit new actions
 
-BANDIT, LINKS, FULL = map(FEEDBACK.index, ("bandit", "links", "full"))
+LINKS, FULL = FEEDBACK.index("links"), FEEDBACK.index("full")
 
 INVALID_STRATEGY = 1  # values of `halted`
 NEEDS_ROOM = 2

@@ -107,7 +107,9 @@ def look_up_copies(copies: Copies) -> int:
 
 
 def tabulate(copies: Copies, match: Match, seat: int) -> None:
-    """Play every pair of actions once, in a match whose two seats are both played from outside, with a window of 1."""
+    """Play every pair of actions once, in a match with an `Outside` agent of window 1 in both seats."""
+    match.seats.given = True
+    match.restart(0)
     sizes, action, noted = match.seats.every("n"), match.seats.every("action"), []
     for action[seat], action[1 - seat] in itertools.product(range(sizes[seat]), range(sizes[1 - seat])):  # noqa: B020
         match.play(match.board.round + 1)

@@ -79,11 +79,7 @@ class Fleet:
         copies.observations, self._stepper = self._observed, step_copies
         simple = self._choices and not noise and not any(match.hosts or match.board.previews for match in self._matches)
         if simple and count > 1 and isinstance(game, MatrixGame) and game.payoff.size <= TABLED_CELLS:
-            model = open_match(game, outside_agents(game, seats, 1, actions), terms)
-            for at in seats:
-                mark_outside(model, at)
-            model.restart(0)
-            tabulate(copies, model, self.seat)
+            tabulate(copies, open_match(game, outside_agents(game, seats, 1, actions), terms), self.seat)
             self._stepper = look_up_copies
 
     @property

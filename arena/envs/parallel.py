@@ -62,9 +62,10 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         self._actions, self._paid = seats.every("action").data, seats.every("paid").data
         self._advance = {phases: advance.partial(phases, match.board, NEXT) for phases in (WHOLE_ROUND, DECIDED)}
         self._seats = [
-            (name, seat, getattr(self.action_spaces[name], "n", 0) and match.layout.settings[seat].actions)
+            (name, seat, match.layout.settings[seat].actions if seats.every("given")[seat] else 0)
             for seat, name in enumerate(self.possible_agents)
         ]
+        self._strategies = np.split(seats.strategy, match.starts[1:-1])
         signals = np.split(seats.signal, match.starts[1:-1])
         self._outputs = [
             (name, seat, seats.observation[match.observed[seat]], signals[seat], match.feedback[seat] == "full")
@@ -76,7 +77,7 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         return {
             name: value
             for name, value in vars(self).items()
-            if name not in ("_actions", "_paid", "_advance", "_outputs")
+            if name not in ("_actions", "_paid", "_advance", "_outputs", "_strategies")
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -110,7 +111,7 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
             try:
                 action = actions[name]
                 if not choices:
-                    strategy = self.match.vector("strategy", seat)
+                    strategy = self._strategies[seat]
                     strategy[:] = checked_weights(
                         name, action, strategy.shape, not self.match.layout.settings[seat].graph
                     )

@@ -99,15 +99,16 @@ def checked_weights(name: str, action: Any, shape: tuple[int, ...], normalise: b
         weights = np.asarray(action, np.float64)
     except (TypeError, ValueError):
         weights = np.empty(0)
-    if weights.shape != shape or not 0 <= weights.min() <= weights.max() < 1e100:
+    valid = weights.shape == shape and np.minimum.reduce(weights, None) >= 0
+    if not valid or not (mass := np.add.reduce(weights, None)) < 1e100:
         raise InputError(f"{name} must give weights of shape {shape}, finite and not negative, not {action!r:.80}")
     if not normalise:
         return weights
-    mass = weights.sum(axis=-1, keepdims=True)
-    if np.abs(mass - 1).max() < 1e-12:
-        return weights
-    shares = np.full(shape, 1 / shape[-1])
-    np.divide(weights, mass, out=shares, where=mass > 0)
+    # A distribution is left as it is, to the last bit.
+    if weights.size == shape[-1] and mass:
+        return weights if abs(mass - 1) < 1e-12 else weights / float(mass)
+    masses, shares = weights.sum(axis=-1, keepdims=True), np.full(shape, 1 / shape[-1])
+    np.divide(weights, np.where(abs(masses - 1) < 1e-12, 1.0, masses), out=shares, where=masses > 0)
     return shares
 
 

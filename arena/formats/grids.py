@@ -1,5 +1,6 @@
 """Tables of numbers whose first row and first column may be names: payoffs, experts' losses, daily costs."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from arena_agents.core.errors import InputError, unknown
 
 TIME_COLUMNS = {"round", "day", "date", "timestamp", "step", "week", "month", "year"}
 INDEX_COLUMNS = {"", "time", "t", "index", "id", "#"}  # only as the first; elsewhere they could be an expert's name
+CORNER = re.compile(r"(?i)rows?|actions?|strateg(y|ies)|names?|labels?|id|index|unnamed: 0|.+[/\\].+")  # heads labels
 TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?"}
 
@@ -54,17 +56,15 @@ def find_names(table: Table) -> tuple[bool, bool]:
         raise InputError(
             f"{table.place(0, 0)} is empty; fill it, or add :header=true if the first row and column are names"
         )
-    if header is None and top:
-        header = (text_corner and _are_names(table, "header", top)) or None
-    if labels is None and side:
-        labels = (text_corner and _are_names(table, "labels", side)) or None
-    if text_corner and not header and not labels:
-        if top and side and header is None and labels is None:
+    if text_corner:  # it belongs to a header or to labels, or to both
+        if header is None and (not top or _are_names(table, "header", top)):
+            header = True
+        only_row, heading = not side and not header, header and CORNER.fullmatch(corner)
+        if labels is None and top and (only_row or heading or _are_names(table, "labels", side)):
+            labels = True
+        if header is None and labels is None:
             raise _ambiguous(table, "header", f"{corner!r} is its only text")
-        header, labels = (
-            (header is None and not top) or labels is False,
-            (labels is None and not side) or header is False,
-        )
+        header, labels = header or (header is None and labels is False), labels or (labels is None and header is False)
     first_row, first_column = rows[0][bool(labels) :], [row[0] for row in rows[bool(header) :]]
     height, width = len(table.rows) - bool(header), len(first_row)
     if header is None and height > 1 and width and _counts(first_row, rows[1][bool(labels) :], height == width + 1):

@@ -136,6 +136,8 @@ def draw_gaps(rows: pd.DataFrame, axes: Axes) -> None:
     axes.plot(rows["round"], rows["last_gap"], label="current play", linewidth=0.8, alpha=0.7, **style(1))
     axes.plot(rows["round"], rows["gap"], label="average play", **style(0))
     log_axis(axes, "y")
+    if axes.get_yscale() == "log":  # a round that happens to be exact would stretch the axis down to rounding error
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], 1e-5 * rows["gap"].min()))
     _by_round(axes, "gap")
 
 

@@ -24,10 +24,8 @@ def show(value: Any, digits: int = 6) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
-        return " ".join(
-            f"{item:.4f}".rstrip("0").rstrip(".") if isinstance(item, float) else show(item)
-            for item in value[:MOST_ITEMS]
-        ) + (" ..." if len(value) > MOST_ITEMS else "")
+        items = [f"{round(item, 4) + 0:g}" if isinstance(item, float) else show(item) for item in value[:MOST_ITEMS]]
+        return ", ".join(items + ["..."] * (len(value) > MOST_ITEMS))
     if isinstance(value, float):
         return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e13 else f"{value:,.{digits}g}"
     return f"{value:,}" if isinstance(value, int) else printable(value)

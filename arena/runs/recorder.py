@@ -4,51 +4,19 @@ from __future__ import annotations
 
 import uuid
 import weakref
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper, BaseWrapper
 
 from arena.engine.match import Match
-from arena.results.result import table_property
-from arena.runs.run import Run, reference_tables, summarise
+from arena.runs.recording import POINTS, Recording, join_episodes
 from arena.runs.schedule import Schedule
 from arena.runs.trajectory import BUILDERS
 from arena_agents.core.errors import InputError
-
-if TYPE_CHECKING:
-    from arena.reports.panel import Panel
-
-POINTS = 20  # logged in each episode by "auto"
-SUMS = ("regret", "realised_regret", "bound", "expected_bound")
-
-
-class Recording(Run):
-    """A run over many episodes, each its own match. The tables gain `env` (the copy), `episode` and `step`.
-
-    `round` counts on through a copy's episodes, and regrets and bounds add up over them. Means, averages and gaps start
-    afresh in each. The summary and the figures are of copy 0.
-    """
-
-    kind = "recording"
-    episodes = table_property("episodes", "A row for each copy, episode and seat.")
-
-    def figure_tables(self) -> dict[str, pd.DataFrame]:
-        tables = super().figure_tables()
-        ends = self.episodes.query("env == 0")["round"]
-        for name in BUILDERS:
-            first = self.tables[name].query("env == 0")
-            tables[name] = first[first["round"].isin(ends)] if ends.nunique() >= POINTS else first
-        return tables
-
-    def panels(self) -> list[Panel]:
-        from arena.reports.matches import episode_panel
-
-        return [episode_panel(self.episodes, self.summary.get("value")), *super().panels()]
 
 
 class Tape:
@@ -127,49 +95,7 @@ class Recorder:
             recorder._collect()
         if not self._tape.latest:
             raise InputError("nothing has been recorded yet; reset and step the environment first")
-        return _recording(self._tape, *self._tape.latest)
-
-
-def _recording(tape: Tape, match: Match, row: Any) -> Recording:
-    tables, episode = {}, ["env", "episode"]
-    for name, pieces in tape.pieces.items():
-        table = pa.concat_tables(pieces, promote_options="default").to_pandas().rename(columns={"round": "step"})
-        same = [*episode, "step", "seat", *["action"] * (name == "strategies")]
-        tables[name] = table.drop_duplicates(same).sort_values([*episode, "step"], kind="stable", ignore_index=True)
-    lengths = tables["rounds"].groupby(episode)["step"].max()
-    before = (lengths.groupby("env").cumsum() - lengths).rename("before")
-    for table in tables.values():
-        table.insert(0, "round", table["step"] + table.join(before, on=episode)["before"])
-    rounds = tables["rounds"]
-    episodes = rounds.drop_duplicates([*episode, "seat"], keep="last").drop(columns=["action", "reward"])
-    sums = [name for name in SUMS if name in rounds]
-    earlier = (
-        episodes.set_index([*episode, "seat"])[sums]
-        .groupby(["env", "seat"])
-        .transform(lambda own: own.shift(fill_value=0).cumsum(skipna=False))
-    )
-    rounds[sums] += rounds[[*episode, "seat"]].join(earlier, on=[*episode, "seat"])[sums]
-    summary: dict[str, Any] = summarise(match, row, {}) | {
-        "partial": False,
-        "episodes": len(lengths),
-        "copies": tape.copies,
-    }
-    summary = {
-        key: value
-        for key, value in summary.items()
-        if key not in ("loss", "realised_loss", "best_loss", "regret", "bound")
-    }
-    for name, seat in summary["seats"].items():
-        own, last = (table[(table["env"] == 0) & (table["seat"] == name)] for table in (episodes, rounds))
-        seat |= {key: last[key].iloc[-1] for key in sums} | {
-            key: np.average(own[key], weights=own["step"]) for key in ("mean_reward", "best_mean_reward")
-        }
-    summary["rounds"] = int(lengths[0].sum())
-    extra = reference_tables(match) if match.board.round else {}
-    recording = Recording(summary, tables | {"episodes": episodes.reset_index(drop=True)} | extra, {"log": "auto"})
-    recording.game = match.game
-    recording.tables.parts.update(dict(recording.tables))  # now, since the match is about to be played again
-    return recording
+        return join_episodes(self._tape.pieces, *self._tape.latest)
 
 
 class ParallelRecorder(Recorder, BaseParallelWrapper):  # type: ignore[misc]

@@ -22,7 +22,7 @@ from arena_agents.core.errors import InputError, choice
 
 KINDS = {
     "run": "arena.runs.run:Run",
-    "recording": "arena.runs.recorder:Recording",
+    "recording": "arena.runs.recording:Recording",
     "evaluation": "arena.runs.evaluate:Evaluation",
     "sweep": "arena.scenario.sweep:Sweep",
     "tournament": "arena.tournaments.result:Tournament",

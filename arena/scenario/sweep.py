@@ -19,6 +19,7 @@ from arena.results.result import table_property
 from arena.runs.play import run_match, terms_for
 from arena.runs.run import Run
 from arena.runs.storing import OfGames
+from arena.scenario.comparing import case_means, exponents, race
 from arena.tournaments.workers import scatter
 from arena_agents.core.agent import Agent
 from arena_agents.core.registry import describe
@@ -66,16 +67,14 @@ def run_sweep(
     progress: Progress | None = None,
 ) -> Sweep:
     """Ctrl-C keeps the matches that are finished, and marks the sweep as partial."""
-    longest: dict[str, list[int]] = {}
+    cases: dict[str, list[int]] = {}
     for at, point in enumerate(points):
-        if point.case not in longest:  # refuse at once what would be refused later
-            open_match(games[point.game], point.agents, terms_for(games[point.game], point.terms))
-        if point.case not in longest or point.terms.rounds > points[longest[point.case][0]].terms.rounds:
-            longest[point.case] = []
-        if not longest[point.case] or point.terms.rounds == points[longest[point.case][0]].terms.rounds:
-            longest[point.case].append(at)
-    featured, here = longest[points[0].case][0], jobs == 1 and scheduler is None
-    drawn = {at for matches in list(longest.values())[:CURVED_CASES] for at in matches[:CURVED_SEEDS]}
+        cases.setdefault(point.case, []).append(at)
+    for first in (points[matches[0]] for matches in cases.values()):  # refuse at once what would be refused later
+        open_match(games[first.game], first.agents, terms_for(games[first.game], first.terms))
+    longest = [_longest(points, matches) for matches in list(cases.values())[:CURVED_CASES]]
+    featured, here = longest[0][0], jobs == 1 and scheduler is None
+    drawn = {at for matches in longest for at in matches[:CURVED_SEEDS]}
     tasks = ((at, games[p.game], p, target_gap, at == featured, at in drawn) for at, p in enumerate(points))
     played: dict[int, _Played] = {}
     done, total = 0, sum(point.terms.rounds for point in points)
@@ -99,8 +98,8 @@ def run_sweep(
         "matches": len(played),
         "featured": points[featured].case,
     }
-    summary |= {"target_gap": target_gap, "race": _race(runs) if target_gap else [], "exponents": _exponents(runs)}
-    summary["cases"] = _cases(runs)
+    summary |= {"target_gap": target_gap, "race": race(runs) if target_gap else [], "exponents": exponents(runs)}
+    summary["cases"] = case_means(runs)
     listed = [
         p._asdict() | {"agents": list(map(describe, p.agents)), "terms": vars(p.terms)}
         for p in map(points.__getitem__, sorted(played))
@@ -109,6 +108,11 @@ def run_sweep(
     sweep = Sweep(summary, tables, {"points": listed, "target_gap": target_gap})
     sweep.games = games
     return sweep
+
+
+def _longest(points: Sequence[Point], matches: list[int]) -> list[int]:
+    most = max(points[at].terms.rounds for at in matches)
+    return [at for at in matches if points[at].terms.rounds == most]
 
 
 class _Played(NamedTuple):
@@ -144,33 +148,3 @@ def _play(task: Any) -> _Played:
         if game.kind == "expert_advice":
             curve["loss"] = first["regret"] - first["best_mean_reward"] * first["round"]
     return _Played(at, rows, curve, (run.summary, run.figure_tables()) if featured else None)
-
-
-def _longest(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs[runs["rounds"] == runs.groupby("case")["rounds"].transform("max")]
-
-
-def _cases(runs: pd.DataFrame) -> Any:
-    """Each case's longest matches, averaged over seeds."""
-    columns = [
-        name for name in ("mean_reward", "regret", "bound", "gap", "last_gap", "last_total_time") if name in runs
-    ]
-    return _longest(runs).groupby(["case", "seat"], sort=False, as_index=False)[columns].mean().to_dict("records")
-
-
-def _race(runs: pd.DataFrame) -> Any:
-    if "rounds_to_gap" not in runs:
-        return []
-    means = _longest(runs).groupby("case", sort=False)["rounds_to_gap"].agg(lambda own: own.mean(skipna=False))
-    return means.sort_values(kind="stable").reset_index().to_dict("records")
-
-
-def _exponents(runs: pd.DataFrame) -> list[dict[str, Any]]:
-    """The slope of log regret against log horizon. There is none where the regret is not positive."""
-    fits = []
-    for (case, seat), rows in runs.groupby(["case", "seat"], sort=False):
-        regret = rows.groupby("rounds")["regret"].mean()
-        if len(regret) > 1:
-            slope = np.polyfit(np.log(regret.index), np.log(regret), 1)[0] if (regret > 1e-9).all() else None
-            fits.append({"case": case, "seat": seat, "exponent": slope})
-    return fits

@@ -44,6 +44,7 @@ def test_a_payoff_file_reads_the_same_however_it_was_saved(write, text):
         ("me/you,a,b\nx,5,2\ny,3,4", "xy", "ab"),
         ("a,b\nx,5,2\ny,3,4", "xy", "ab"),
         (",0,1\n0,5,2\n1,3,4", "01", "01"),
+        ("Strategy,a,b\n7,5,2\n9,3,4", "79", "ab"),
         (",7,3\nx,5,2\ny,3,4", "xy", "73"),
     ],
 )

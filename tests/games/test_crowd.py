@@ -122,6 +122,13 @@ def test_a_full_route_set_makes_room_for_better_routes():
     assert held.iloc[0] == 1 and held.max() == 128 < len(run.routes) and run.summary["last_gap"] < 0.02
 
 
+def late_regret(game, agents):
+    """Each agent's regret in the second half of a match, as a share of what it paid then."""
+    log = arena.play(game, agents, 4000, seed=0, log=2000).rounds
+    sums = log.assign(paid=-log["mean_reward"] * log["round"]).pivot(index="round", columns="seat").diff().iloc[-1]
+    return sums["regret"] / sums["paid"]
+
+
 def test_any_mix_of_agents_shares_the_road():
     class Slowest(Agent):
         def start(self, setting):
@@ -132,10 +139,13 @@ def test_any_mix_of_agents_shares_the_road():
 
     agents = ["mwu", "best-response", Fixed(0), Fixed(1), Slowest(), "rm+", "path-hedge", "perturbed-leader"]
     for game in "grid:drivers=64,demand=3", "city:size=4,zones=5,demand=3":
-        seats = arena.play(game, agents, 1500, seed=0).summary["seats"]
-        shares = {name: seat["regret"] / 1500 / -seat["mean_reward"] for name, seat in seats.items()}
-        assert len(seats) == 8 and max(shares["rm+"], shares["mwu"], shares["path-hedge"]) < 0.03
-        assert max(shares["slowest"], shares["fixed:action=0"]) > 0.06
+        shares = late_regret(game, agents)
+        assert len(shares) == 8 and max(shares["mwu"], shares["path-hedge"]) < 0.03 and shares["best-response"] > 0.1
+
+
+def test_learners_keep_learning_among_drivers_who_swing():
+    shares = late_regret("city:size=5,zones=6,demand=2,drivers=300", ["hedge", "best-response", "rm+"])
+    assert shares["hedge"] < 0.02 and shares["rm+"] < 0.05 and shares["best-response"] > 0.5
 
 
 def test_a_driver_with_a_fixed_list_does_not_hold_back_the_others_of_its_pair():

@@ -49,6 +49,7 @@ def begin(board: Board, roads: Roads) -> None:
     forget(demand.trees)
     fill(roads.flow_total, 0.0)
     fill(roads.cost_total, 0.0)
+    fill(roads.reach, 0.0)
     for kind in range(len(roads.kinds)):
         fill(roads.joined_total[kind], 0.0)
     for place in range(len(roads.relief)):
@@ -150,7 +151,7 @@ class Crowd(RouteChoice, alone=False):
         settled[[pair for pair, (_, complete) in listings.items() if complete]] = True
         manners[(manners == ADMITS) & settled[pair_of]] = KEEPS
         complete = len(listings) == pairs and all(found[1] for found in listings.values()) and ON_LINKS not in manners
-        capacity = min(max(100_000 // len(agents), FEW_ROUTES), 128)
+        capacity = min(max(500_000 // len(agents), FEW_ROUTES), 128)
         return Plan({pair: listings[pair][0] for pair in sorted(listings)}, capacity, complete, manners)
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
@@ -203,6 +204,7 @@ class Crowd(RouteChoice, alone=False):
         roads = Roads(demand=demand, pairs=pairs, latency=network.latency(), routes=routes, toll=network.costs.toll)
         roads.flow, roads.cost, roads.flow_total, roads.cost_total, roads.scratch, roads.usage = np.zeros((6, size))
         roads.shares, roads.twins = np.zeros(capacity), np.zeros(widths.max(), np.int64)
+        roads.reach = np.zeros(len(self.seats))
         roads.complete, roads.ceiling = complete, self.ceiling or 0.0
         roads.unit = cost_unit(network.time(network.costs.reference))
         if match.layout.grows:

@@ -14,6 +14,7 @@ from arena_agents.core.seat import ADMIT
 
 TOLERANCE = 0.25  # a route this much slower than the day's fastest has loss 1
 FREE_TRIP = 0.01  # for that purpose no trip is faster than this share of the day's mean
+FIRST_DAYS, WIDENING, NARROWING = 50, 1.25, 0.998  # after its wild first days, a seat's scale follows its own excess
 
 
 class Pair(Struct):
@@ -40,6 +41,7 @@ class Roads(Struct):
     scratch: Floats
     usage: Floats  # the links of the seat in hand; otherwise zero
     shares: Floats
+    reach: Floats  # by seat, the least span of its scale
     twins: Ints  # by action, a seat of the pair in hand whose losses are known
     shortest: float  # today's demand times distance, where routes grow
     ceiling: float
@@ -147,15 +149,20 @@ def write_losses(board: Board, roads: Roads, pair: Pair, place: int, drawn: bool
 
 
 @helper
-def choose_scale(board: Board, roads: Roads, seat: Place, fastest: float, floor: float) -> None:
+def choose_scale(board: Board, roads: Roads, place: int, fastest: float, floor: float) -> None:
     """Congested costs have no handy limit, so each day has its own scale. A seat's scale tells it nothing hidden."""
+    seat = board.seats[place]
     loss, least, most = seat.loss, fastest, 0.0
     for i in range(seat.n):
         least, most = loss[i] if loss[i] < least else least, loss[i] if loss[i] > most else most
     if roads.ceiling:
         seat.bounded = seat.bounded and most <= roads.ceiling * (1 + 1e-12)
     elif seat.feedback == FULL and not seat.space:
-        seat.low, seat.span = least, TOLERANCE * (least if least > floor else floor)
+        # Where others keep swinging, the rare terrible days matter most, and clipping them would hide them for ever.
+        seat.low, seat.span = least, max(TOLERANCE * max(least, floor), roads.reach[place])
+        if board.round >= FIRST_DAYS:
+            clipped = dot(seat.strategy, loss) - least > 0.5 * seat.span
+            roads.reach[place] = WIDENING * seat.span if clipped else NARROWING * roads.reach[place]
     else:
         today = dot(seat.played, loss) if seat.space else loss[seat.action]
         mean = (seat.paid_total + today) / (board.round + 1)
@@ -185,7 +192,7 @@ def settle_day(board: Board, roads: Roads, drawn: bool) -> None:
             fastest = graph.distance[target] if pair.grows and not len(roads.kinds) else math.inf
             for place in range(pair.first_seat, pair.stop_seat):
                 write_losses(board, roads, pair, place, drawn, True)
-                choose_scale(board, roads, board.seats[place], fastest, floor)
+                choose_scale(board, roads, place, fastest, floor)
             roads.shortest += demand.amount[index] * graph.distance[target]
             if pair.grows:
                 known, least = board.seats[pair.leader].names, math.inf

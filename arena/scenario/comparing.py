@@ -1,0 +1,36 @@
+"""What a sweep's table of matches says about its cases."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def _longest(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs[runs["rounds"] == runs.groupby("case")["rounds"].transform("max")]
+
+
+def case_means(runs: pd.DataFrame) -> Any:
+    """Each case's longest matches, averaged over seeds."""
+    columns = [
+        name for name in ("mean_reward", "regret", "bound", "gap", "last_gap", "last_total_time") if name in runs
+    ]
+    return _longest(runs).groupby(["case", "seat"], sort=False, as_index=False)[columns].mean().to_dict("records")
+
+
+def race(runs: pd.DataFrame) -> Any:
+    if "rounds_to_gap" not in runs:
+        return []
+    means = _longest(runs).groupby("case", sort=False)["rounds_to_gap"].agg(lambda own: own.mean(skipna=False))
+    return means.sort_values(kind="stable").reset_index().to_dict("records")
+
+
+def exponents(runs: pd.DataFrame) -> list[dict[str, Any]]:
+    """The slope of log regret against log horizon. There is none where the regret is not positive."""
+    fits = []
+    for (case, seat), rows in runs.groupby(["case", "seat"], sort=False):
+        regret = rows.groupby("rounds")["regret"].mean()
+        if len(regret) > 1:
+            slope = np.polyfit(np.log(regret.index), np.log(regret), 1)[0] if (regret > 1e-9).all() else None
+            fits.append({"case": case, "seat": seat, "exponent": slope})
+    return fits
