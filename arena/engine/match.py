@@ -19,7 +19,7 @@ from arena.engine.terms import AVERAGING, Terms
 from arena_agents.core.agent import FEEDBACK, Agent
 from arena_agents.core.errors import InputError, within_limit
 from arena_agents.core.host import Host, seat_agent
-from arena_agents.core.native import Floats, Ints
+from arena_agents.core.native import ROOM, Floats, Ints
 
 VECTORS = ("strategy", "loss", "signal", "total", "average", "state", "spare", "played")
 NOTHING_DUE = np.zeros(1, np.int64)
@@ -40,7 +40,7 @@ class Match:
         self.starts = [0, *itertools.accumulate(sizes)]
         self.seats = Place(count, capacity=sizes, n=sizes, span=1.0, clip=1.0, bounded=True)
         starts = np.array(self.starts[:-1])
-        for name, vector in zip(VECTORS, np.zeros((len(VECTORS), self.starts[-1])), strict=True):
+        for name, vector in zip(VECTORS, np.zeros((len(VECTORS), self.starts[-1] + ROOM)), strict=True):
             self.seats.bind(name, vector, None, starts)
         self.board = Board(
             seats=self.seats,

@@ -73,7 +73,8 @@ class Fleet:
         )
         copies.current, copies.seeds, copies.episodes, copies.actions = np.zeros((4, count), np.int64)
         copies.choices = self._choices = size if first.seats.every("given")[self.seat] else 0
-        copies.weights, copies.rewards = np.zeros((0 if self._choices else count, size)), np.zeros(count)
+        copies.weights = np.zeros((0 if self._choices else count, size))
+        copies.bind("rewards", np.zeros(count))
         self._actions, self.rewards = copies.actions, copies.rewards
         self._normalise, self._hosted = not first.layout.settings[self.seat].graph, any(m.hosts for m in self._matches)
         copies.observations, self._stepper = self._observed, step_copies

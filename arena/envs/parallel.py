@@ -65,8 +65,8 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
             (name, seat, match.layout.settings[seat].actions if seats.every("given")[seat] else 0)
             for seat, name in enumerate(self.possible_agents)
         ]
-        self._strategies = np.split(seats.strategy, match.starts[1:-1])
-        signals = np.split(seats.signal, match.starts[1:-1])
+        self._strategies = np.split(seats.strategy, match.starts[1:])
+        signals = np.split(seats.signal, match.starts[1:])
         self._outputs = [
             (name, seat, seats.observation[match.observed[seat]], signals[seat], match.feedback[seat] == "full")
             for seat, name in enumerate(self.possible_agents)

@@ -64,7 +64,10 @@ def find_names(table: Table) -> tuple[bool, bool]:
             labels = True
         if header is None and labels is None:
             raise _ambiguous(table, "header", f"{corner!r} is its only text")
-        header, labels = header or (header is None and labels is False), labels or (labels is None and header is False)
+        if header is None and labels is False:
+            header = True
+        if labels is None and header is False:
+            labels = True
     first_row, first_column = rows[0][bool(labels) :], [row[0] for row in rows[bool(header) :]]
     height, width = len(table.rows) - bool(header), len(first_row)
     if header is None and height > 1 and width and _counts(first_row, rows[1][bool(labels) :], height == width + 1):

@@ -157,8 +157,8 @@ class Searcher:
     """Searches from Python. `cost` may be changed in place between them; infinity closes a link."""
 
     def __init__(self, graph: Graph, cost: Floats) -> None:
-        self.graph, self.cost = graph, np.array(cost, np.float64)
-        self._query = Query(cost=self.cost, tree=make_trees(1, len(graph.distance)))
+        self._query = Query(cost=np.array(cost, np.float64), tree=make_trees(1, len(graph.distance)))
+        self.graph, self.cost = graph, self._query.cost
 
     def distances(self, origin: int) -> Floats:
         _search(int(origin), self.graph, self._query)

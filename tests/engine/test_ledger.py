@@ -61,6 +61,17 @@ def test_results_do_not_depend_on_chunks_logs_or_earlier_matches(game):
     np.testing.assert_array_equal(finals[0], finals[2])
 
 
+@pytest.mark.parametrize(
+    "game, agent, mode", [("rps", "pattern-hedge", "sampled"), ("random:rows=5,columns=9", "hedge", "mixed")]
+)
+def test_results_do_not_depend_on_where_memory_lies(game, agent, mode):
+    random, litter, results = np.random.default_rng(0), [], set()
+    for _ in range(60):
+        litter = [array for array in litter if random.random() < 0.7] + list(map(np.zeros, random.integers(1, 24, 20)))
+        results.add(arena.play(game, agent, 100, seed=0, mode=mode).rounds["regret"].to_numpy().tobytes())
+    assert len(results) == 1
+
+
 def test_draws_follow_the_strategy_and_seats_draw_apart():
     log = (
         arena.play("rps", Fixed([0.2, 0.0, 0.8]), 40_000, seed=0, log="all").rounds["action"].to_numpy().reshape(-1, 2)

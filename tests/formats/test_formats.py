@@ -46,7 +46,7 @@ def test_nfg_labels_and_number_spellings(write):
     ]
 
 
-@pytest.mark.parametrize("net, trips", zip(saved_forms(NET), saved_forms(TRIPS), strict=True))
+@pytest.mark.parametrize("net, trips", list(zip(saved_forms(NET), saved_forms(TRIPS), strict=True)))
 def test_tntp_layouts(write, net, trips):
     network = arena.load_network(
         write("a_net.tntp", net), write("a_trips.tntp", trips), toll_weight=0.02, distance_weight=0.5

@@ -7,6 +7,7 @@ game. Nothing here checks bounds: whoever fills a struct sizes its arrays.
 
 import ctypes
 import functools
+import math
 import operator
 import zlib
 from collections.abc import Callable
@@ -38,6 +39,9 @@ IntMatrix = Annotated[NDArray[np.int64], ArrayOf("int64", 2)]
 
 # Without Numba's runtime nothing can allocate, and arrays carry no reference counts.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+# A loop falls back from SIMD to plain instructions when two of its arrays begin close together, and then sums in
+# another order. So that no result depends on where memory happens to lie, each array of floats has at least this room.
+ROOM = 64
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -152,6 +156,7 @@ class Struct:
     words: NDArray[np.int64]
     address: int
     targets: dict[tuple[str, int], tuple[Any, Any, Any]]
+    shapes: dict[str, tuple[int, ...]]  # of the arrays that were given more room
 
     def __init_subclass__(cls) -> None:
         fields, word = {}, 0
@@ -166,7 +171,7 @@ class Struct:
         cls.native = StructType(cls.__qualname__, fields, max(word, 1))
 
     def __init__(self, rows: int = 1, /, **values: Any) -> None:
-        self.__setstate__((np.zeros((rows, self.native.width), np.int64), {}))
+        self.__setstate__((np.zeros((rows, self.native.width), np.int64), {}, {}))
         self.set(**values)
 
     def set(self, **values: Any) -> None:
@@ -174,13 +179,14 @@ class Struct:
         for name, value in values.items():
             setattr(self, name, value)
 
-    def __getstate__(self) -> tuple[Any, Any]:
-        return self.words, self.targets
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.words, self.targets, self.shapes
 
-    def __setstate__(self, state: tuple[Any, Any]) -> None:
-        words, targets = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        words, targets, shapes = state
         address = _address(words)
-        vars(self).update(words=words, targets=targets, address=address, _as_parameter_=ctypes.c_void_p(address))
+        vars(self).update(words=words, targets=targets, shapes=shapes, address=address)
+        vars(self)["_as_parameter_"] = ctypes.c_void_p(address)
         for (name, _), (target, rows, offsets) in targets.items():
             words[rows, self.native.fields[name].word] = _address(target) + offsets
 
@@ -193,12 +199,20 @@ class Struct:
         if not self.native.fields[name].pointer:
             return self.every(name).item(0)
         bound = self.targets.get((name, 0)) or next(entry for key, entry in self.targets.items() if key[0] == name)
-        return bound[0]
+        shape = self.shapes.get(name)
+        return bound[0] if shape is None else bound[0][: math.prod(shape)].reshape(shape)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        """An array may be copied, so read it back from the struct. `bind` never copies."""
         field = self.native.fields[name]
         if field.array:
-            self.bind(name, np.ascontiguousarray(value, field.array.dtype))
+            array = np.ascontiguousarray(value, field.array.dtype)
+            if field.array.dtype == "float64" and 3 < array.size < ROOM:
+                self.bind(name, np.empty(ROOM), shape=array.shape)
+                self.shapes[name] = array.shape
+                getattr(self, name)[:] = array
+            else:
+                self.bind(name, array)
         elif field.pointer:
             self.bind(name, value)
         else:
@@ -215,6 +229,7 @@ class Struct:
         field = self.native.fields[name]
         key, rows = ((name, 0), slice(None)) if rows is None else ((name, len(self.targets) + 1), rows)
         stride = target.itemsize if field.array else target.words.strides[0] if isinstance(target, Struct) else 0
+        self.shapes.pop(name, None)
         self.targets[key] = target, rows, starts * stride
         self.words[rows, field.word] = _address(target) + starts * stride
         if field.array and not field.array.length:
@@ -227,9 +242,10 @@ class Struct:
             return self
         copies = type(self)(rows)
         copies.words[:] = self.words
-        for (name, _), (target, _, _) in self.targets.items():
-            if isinstance(target, np.ndarray):
-                copies.bind(name, np.tile(target.ravel(), rows), None, np.arange(rows) * target.size, target.shape)
+        for name, _ in self.targets:
+            if isinstance(target := getattr(self, name), np.ndarray):
+                tiled = np.pad(np.tile(target.ravel(), rows), (0, ROOM))
+                copies.bind(name, tiled, None, np.arange(rows) * target.size, target.shape)
             else:
                 copies.bind(name, target)
         return copies
