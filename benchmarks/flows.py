@@ -10,7 +10,7 @@ from arena.formats.mps import load_program
 from benchmarks.timing import DATA, Row, network, timed
 
 METHODS = {"HiGHS simplex": "highs-ds", "HiGHS interior point": "highs-ipm"}
-PATIENCE = 200  # seconds; a method that needs more is not the best one
+PATIENCE = 120  # seconds; a method that needs more is not the best one
 
 
 def best_of_highs(**program):

@@ -16,6 +16,12 @@ LARGEST = 1e100
 
 def checked_matrix(what: str, table: Any) -> Floats:
     """A read-only copy with at least one cell, all finite."""
+    matrix = copied_matrix(what, table)
+    require_finite(what, matrix, matrix.min(), matrix.max())
+    return matrix
+
+
+def copied_matrix(what: str, table: Any) -> Floats:
     if hasattr(table, "shape"):
         within_limit(f"cells in {what}", float(np.prod(table.shape, dtype=float)), MAX_CELLS)
     try:
@@ -26,14 +32,17 @@ def checked_matrix(what: str, table: Any) -> Floats:
         raise InputError(f"{what} must be rows of numbers, all of one length: {_first_fault(table) or error}") from None
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(f"{what} must have two dimensions and at least one cell, not shape {matrix.shape}")
-    if not -LARGEST <= matrix.min() <= matrix.max() <= LARGEST:
+    matrix.flags.writeable = False
+    return matrix
+
+
+def require_finite(what: str, matrix: Floats, least: float, most: float) -> None:
+    if not -LARGEST <= least <= most <= LARGEST:
         row, column = np.argwhere(~(np.abs(matrix) <= LARGEST))[0]
         raise InputError(
             f"{what} has {matrix[row, column]} in row {row + 1}, column {column + 1}; "
             "every cell must be a finite number within 1e100 of zero"
         )
-    matrix.flags.writeable = False
-    return matrix
 
 
 def _first_fault(table: Any) -> str | None:
@@ -46,7 +55,9 @@ def _first_fault(table: Any) -> str | None:
 
 def checked_labels(what: str, labels: Iterable[Any] | None, count: int) -> list[str]:
     """Labels as text, by default the indices. Repeats are numbered, so that each names one action."""
-    names = list(map(str, range(count) if labels is None else labels))
+    if labels is None:
+        return list(map(str, range(count)))
+    names = list(map(str, labels))
     if len(names) != count:
         raise InputError(f"{len(names)} {what} labels were given for {count} {what}s")
     return distinct(names)

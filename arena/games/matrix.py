@@ -12,7 +12,15 @@ import pandas as pd
 from arena.engine.board import FORESEE, FULL, MEASURE, PLAY, RESET, Board, Place
 from arena.engine.game import Game, Layout
 from arena.engine.match import Match
-from arena.games.arrays import LARGEST, checked_labels, checked_matrix, long_form, wide_form
+from arena.games.arrays import (
+    LARGEST,
+    checked_labels,
+    checked_matrix,
+    copied_matrix,
+    long_form,
+    require_finite,
+    wide_form,
+)
 from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.errors import InputError, number
 from arena_agents.core.native import Floats, Kernel, Matrix, Struct, helper, kernel
@@ -129,7 +137,7 @@ class MatrixGame(Game):
         table = loss if payoff is None else payoff
         if isinstance(table, pd.DataFrame):
             rows, columns = table.index if rows is None else rows, table.columns if columns is None else columns
-        matrix = checked_matrix("the matrix", table)
+        matrix = copied_matrix("the matrix", table)
         self.payoff = matrix if loss is None else 0.0 - matrix
         self.payoff.flags.writeable = False
         self.rows = checked_labels("row", rows, matrix.shape[0])
@@ -137,6 +145,7 @@ class MatrixGame(Game):
         self.constant = number("constant", constant, -LARGEST)
         self.floors, self.ceilings = self.payoff.min(axis=1), self.payoff.max(axis=0)  # of each row, and each column
         self.least, self.most = float(self.floors.min()), float(self.ceilings.max())
+        require_finite("the matrix", matrix, self.least, self.most)
         self.measuring_cost = matrix.size // 5
         self.name = name or "{}x{} game".format(*matrix.shape)
 

@@ -20,7 +20,8 @@ from arena_agents.core.native import Floats
 
 EXACT = 1e-9  # of the payoff range
 SMALL_SIDE = 64  # with no more actions than this on one side, the simplex method is the faster
-SINGLE_PRECISION = 3e-7  # the least gap worth asking of the first-order method
+SPARSE = 0.02  # and so it is with no more than this share of the payoffs other than zero
+FINEST = 1e-6  # the least gap worth asking of the first-order method
 METHODS: tuple[dict[str, Any], ...] = ({}, {"simplex_strategy": 4}, {"solver": "ipm"})  # dual, primal, interior
 ZOOMS = (1e4, 1e6, 1e2, 1e5, 1e3, 1e7)
 
@@ -83,16 +84,16 @@ def _candidates(game: MatrixGame, target: float, best: _Best) -> Iterator[tuple[
     # Measured from near the value, the small entries of a badly scaled game stay small, and so keep their digits.
     centre = np.clip(0, floors.max(), ceilings.min())
     loss = functools.cache(lambda: (centre - game.payoff) / game.span)
-    if min(game.shape) > SMALL_SIDE:
+    if min(game.shape) > SMALL_SIDE and (game.payoff[::5, ::3] != 0).mean() > SPARSE:
         saddle = make_saddle(game.payoff, game.most, game.span)
         # A step costs two products, and the simplex method at least as much as a few hundred.
         budget, window = 500 + 5 * min(game.shape), max(10, min(50, min(game.shape) // 12))
         saddle.target = max(0.99 * target, 1e-4)
-        while saddle.steps < budget and saddle.target > SINGLE_PRECISION:
+        while saddle.steps < budget and saddle.target > FINEST:
             while saddle.gap > saddle.target and saddle.steps < budget:
                 iterate(min(saddle.steps + 10**9 // game.payoff.size + 1, budget), saddle)
             rough = saddle.row.point, saddle.column.point
-            if saddle.gap <= max(target, SINGLE_PRECISION):
+            if saddle.gap <= max(target, FINEST):
                 yield rough
             if saddle.gap < 1e-3 and (exact := polish(loss(), *rough, window)):
                 yield exact

@@ -1,23 +1,26 @@
 """Rough equilibria by restarted primal-dual hybrid gradient steps with an adaptive step size.
 
-The method is that of Applegate et al., arXiv:2501.07018. The matrix is held in single precision, twice over, so that
+The method is that of Applegate et al., arXiv:2501.07018. The matrix is rounded to 16 bits, and held twice over so that
 each product reads only the rows or columns that are in play.
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
-from arena_agents.core.native import Floats, SingleMatrix, Singles, Struct, helper, kernel
+from arena_agents.core.native import ArrayOf, Floats, Singles, Struct, helper, kernel
 from arena_agents.core.numerics import add, assign, fill, largest, project, smallest
 
 TILE = 32
+LEVELS = 55440  # divisible by 1 to 12, so that games of small whole payoffs are held exactly
 
 
 class Side(Struct):
     """A player: its strategy, and what that strategy gives each of the opponent's actions."""
 
-    matrix: SingleMatrix  # own actions by the opponent's
+    matrix: Annotated[NDArray[np.int16], ArrayOf("int16", 2)]  # own actions by the opponent's
     point: Floats
     product: Floats
     next_point: Floats
@@ -54,15 +57,20 @@ def multiply(side: Side) -> None:
             if held == 3:
                 wa, wb, wc, wd = np.float32(point[a]), np.float32(point[b]), np.float32(point[c]), np.float32(point[d])
                 for j in range(len(out)):
-                    out[j] += wa * matrix[a, j] + wb * matrix[b, j] + wc * matrix[c, j] + wd * matrix[d, j]
+                    out[j] += (
+                        wa * np.float32(matrix[a, j])
+                        + wb * np.float32(matrix[b, j])
+                        + wc * np.float32(matrix[c, j])
+                        + wd * np.float32(matrix[d, j])
+                    )
             a, b, c, held = b, c, d, (held + 1) % 4
     for left in range(held):
         d = c if left == 0 else b if left == 1 else a
         wd = np.float32(point[d])
         for j in range(len(out)):
-            out[j] += wd * matrix[d, j]
+            out[j] += wd * np.float32(matrix[d, j])
     for j in range(len(out)):
-        side.next_product[j] = out[j]
+        side.next_product[j] = out[j] * (1 / LEVELS)
 
 
 @helper
@@ -84,7 +92,7 @@ def restart(side: Side, from_average: bool, weight: float) -> None:
 
 @helper
 def convert(saddle: Saddle) -> None:
-    """Write the row player's losses, scaled to [-1/2, 1/2], into both sides."""
+    """Write the row player's losses, scaled to [-1/2, 1/2] and counted in levels, into both sides."""
     payoff, by_row, by_column, most, gain = (
         saddle.payoff,
         saddle.row.matrix,
@@ -97,7 +105,7 @@ def convert(saddle: Saddle) -> None:
         for i in range(top, min(top + TILE, rows)):
             source, row = payoff[i * columns : (i + 1) * columns], by_row[i]
             for j in range(columns):
-                row[j] = (most - source[j]) * gain - 0.5
+                row[j] = np.int32((most - source[j]) * gain * LEVELS + 0.5) - LEVELS // 2
         for j in range(columns):
             for k in range(np.uint64(top), np.uint64(min(top + TILE, rows))):
                 by_column[j, k] = by_row[k, j]
@@ -150,7 +158,7 @@ def iterate(most_steps: int, saddle: Saddle) -> None:
 def make_saddle(payoff: Floats, most: float, span: float) -> Saddle:
     sides = []
     for own, other in payoff.shape, payoff.shape[::-1]:
-        side = Side(matrix=np.empty((own, other), np.float32), buffer=np.zeros(other))
+        side = Side(matrix=np.empty((own, other), np.int16), buffer=np.zeros(other))
         side.point, side.next_point, side.point_sum = np.zeros((3, own))
         side.product, side.next_product, side.product_sum = np.zeros((3, other))
         sides.append(side)

@@ -33,7 +33,14 @@ def polish(loss: Floats, x: Floats, y: Floats, window: int) -> tuple[Floats, Flo
     base, slope = solved[:, 0], solved[:, 1:]
     reach = np.column_stack([block[:k, k:].T, -np.ones(len(columns) - k)])
     unlimited, nothing = np.full(len(columns) - k, -np.inf), np.zeros(len(rows) - k)
-    found = minimise(-slope[-1], block[k:, k:].T - reach @ slope, unlimited, -reach @ base, nothing)
+    found = minimise(
+        -slope[-1],
+        block[k:, k:].T - reach @ slope,
+        unlimited,
+        -reach @ base,
+        nothing,
+        simplex_iteration_limit=10 * window + 100,
+    )
     if found is None:
         return None
     certain_y = lu_solve(factors, np.append(-block[:k, k:] @ found[1], found[1].sum() - 1), trans=1, check_finite=False)

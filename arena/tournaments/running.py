@@ -146,7 +146,7 @@ def _play(
 
     def summary() -> dict[str, Any]:
         facts = {"games": plan.game_names, "rounds": plan.terms.rounds, "repeats": plan.repeats, "seed": plan.seed}
-        faults = tables["matches"].query("error != ''")
+        faults = tables["matches"][scorer.failed.any(axis=1)]
         faults = faults.assign(entrant=faults["row"].where(faults["row_failed"], faults["column"]))
         errors = faults.groupby(["entrant", "error"], sort=False).size().reset_index(name="matches").head(100)
         counts = {"matches": len(scorer.done), "failed_matches": len(faults)}

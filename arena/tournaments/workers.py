@@ -2,6 +2,9 @@
 
 import functools
 import itertools
+import os
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -28,10 +31,20 @@ def scatter(work: Callable[[Any], Answer], tasks: Iterable[Any], jobs: int, sche
     else:
         import joblib
 
-        # Idle workers leave soon, since they outlive a parent that was killed.
-        with joblib.parallel_config("loky", idle_worker_timeout=20, inner_max_num_threads=1):
+        with joblib.parallel_config("loky", initializer=_follow_parent, inner_max_num_threads=1):
             run = joblib.Parallel(count_workers(jobs), return_as="generator_unordered", batch_size=1)
             yield from run(map(joblib.delayed(work), tasks))
+
+
+def _follow_parent() -> None:
+    """End this worker when its parent ends, even by kill -9."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
 
 
 def _on_cluster(work: Callable[[Any], Answer], tasks: Iterator[Any], scheduler: str) -> Iterator[Answer]:
