@@ -60,7 +60,7 @@ def solve_packing(
     if len(columns):
         scaled = sparse.diags_array(1 / c[columns]) @ matrix[rows][:, columns].T
         problem = Columns(rows=make_rows(scaled), lengths=np.zeros(len(columns)))
-        limit = step_limit(max_steps, scaled.nnz // 3 + len(rows), epsilon)
+        limit = step_limit(max_steps, scaled.nnz // 15 + len(rows), epsilon)
         packing, log = pack(b[rows], len(columns), send_column, problem, epsilon, limit, progress)
         x[columns], y[rows] = packing.best_amounts / c[columns], packing.best_lengths * (1 + ROUNDING)
         x *= (1 - ROUNDING) / ((matrix @ x)[rows] / b[rows]).max()
