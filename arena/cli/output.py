@@ -57,16 +57,29 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
     for name, value in facts(summary):
         console.print(f"{name:<{width}}  {value}")
     for grid in grids(summary):
-        table = Table(box=box.SIMPLE_HEAD, title=grid.title, title_justify="left", pad_edge=False, show_edge=False)
         rows = [grid.header, *grid.rows]
-        if len(grid.rows) <= 2 and len(grid.header) > 6:  # a few long records fit a terminal better side by side
+        if len(grid.rows) <= 2 and len(grid.header) > 6:  # a few long records read better side by side
             rows = [list(column) for column in zip(*rows, strict=True)]
-        for name in rows[0]:
-            table.add_column(name, overflow="fold")
-        for row in rows[1:]:
-            table.add_row(*row)
-        console.print()
-        console.print(table)
+        for part in split_to_fit(rows, console.width):
+            table = Table(box=box.SIMPLE_HEAD, title=grid.title, title_justify="left", pad_edge=False, show_edge=False)
+            for name in part[0]:
+                table.add_column(name, overflow="fold")
+            for row in part[1:]:
+                table.add_row(*row)
+            console.print()
+            console.print(table)
+
+
+def split_to_fit(rows: list[list[str]], width: int) -> list[list[list[str]]]:
+    """A wide table as several that fit, each beginning with the columns that name its rows."""
+    widths = [max(map(len, column)) + 3 for column in zip(*rows, strict=True)]
+    keys = list(range(2 if rows[0][0] in ("rank", "case") and len(widths) > 2 else 1))
+    parts = [keys.copy()]
+    for column in range(len(keys), len(widths)):
+        if parts[-1] != keys and sum(widths[at] for at in parts[-1]) + widths[column] > width + 3:
+            parts.append(keys.copy())
+        parts[-1].append(column)
+    return [[[row[at] for at in part] for row in rows] for part in parts]
 
 
 def finish(result: Any, as_json: bool, judge: bool = True) -> None:

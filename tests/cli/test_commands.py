@@ -6,6 +6,7 @@ import time
 import pytest
 
 import arena
+from arena.cli.output import split_to_fit
 from tests.support import COMMAND, command, command_json
 
 
@@ -52,6 +53,12 @@ def test_a_tournament_and_one_of_its_matches(tmp_path):
     words = "tournament", "rps", "--agent", "fixed:action=1", "--agent", "fixed:action=0", "--rounds", 5, "--out", "t"
     assert "fixed:action=1" in command(*words, cwd=tmp_path).stdout
     assert command_json("replay", "t", "--match", 0, "--out", "m", cwd=tmp_path)["seats"]["row_0"]["mean_reward"] == 1
+
+
+def test_a_wide_table_is_split_and_no_number_is_broken():
+    rows = [["rank", "entrant", "score", "elo"], ["1", "hedge", "0.123456", "1,500"]]
+    assert split_to_fit(rows, 80) == [rows]
+    assert [part[1] for part in split_to_fit(rows, 26)] == [["1", "hedge", "0.123456"], ["1", "hedge", "1,500"]]
 
 
 def test_agents_from_a_plugin_or_an_installed_package(write, tmp_path):
