@@ -94,16 +94,18 @@ def write_manifest(folder: Path, content: dict[str, Any]) -> None:
     replace_text(folder / MANIFEST, json.dumps(manifest, indent=1, allow_nan=False) + "\n")
 
 
+def require_known_format(folder: Path, version: int) -> None:
+    if version > FORMAT:
+        raise InputError(f"{folder} has format {version}, and this arena reads up to {FORMAT}; upgrade it")
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).is_file():
         why = f"it has no {MANIFEST}, so it is not a run or was never finished" if folder.is_dir() else "no such folder"
         raise InputError(f"{folder}: {why}")
     try:
         manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] > FORMAT:
-            raise InputError(
-                f"{folder} has format {manifest['format']}, and this arena reads up to {FORMAT}; upgrade it"
-            )
+        require_known_format(folder, manifest["format"])
         for name in manifest["tables"]:
             if not re.fullmatch(r"\w+", name) or not (folder / f"{name}.parquet").is_file():
                 raise InputError(f"{folder}: the table {name}.parquet is missing")

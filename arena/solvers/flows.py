@@ -110,10 +110,8 @@ def _solve(network: Network, problem: str, epsilon: float, max_steps: int | None
         routing = Routing(demand=demand, backward=paths.backward, nearest=np.zeros(len(demand.origins)))
         routing.tried, routing.walk, routing.on_walk, routing.below = np.zeros((4, len(network.nodes)))  # type: ignore[assignment]
         limit = step_limit(max_steps, len(capacity) + 2 * len(network.nodes), epsilon)
-        amounts, oracle = (
-            len(demand.origins) * len(capacity) + len(demand.amount),
-            send_in_turn if concurrent else send_nearest,
-        )
+        amounts = len(demand.origins) * len(capacity) + len(demand.amount)
+        oracle = send_in_turn if concurrent else send_nearest
         sizes = np.where(capacity > 0, capacity, 1.0)  # a closed link is in no path, so its weight only fades
         packing, log = pack(sizes, amounts, oracle, routing, epsilon, limit, progress, tighten)
         # Both bounds are read afresh off what is returned, and not taken on trust from the solver.
@@ -132,9 +130,9 @@ def _solve(network: Network, problem: str, epsilon: float, max_steps: int | None
         "status": status(lower, upper, epsilon),
     }
     summary |= {"lower": lower, "upper": upper, "epsilon": epsilon, "steps": log[-1][0], "paths": len(paths.flow)}
-    columns = {"capacity": capacity, "flow": paths.by_link, "length": lengths} | (
-        {"cut": cuts.best} if problem == "max" else {}
-    )
+    columns: dict[str, Any] = {"capacity": capacity, "flow": paths.by_link, "length": lengths}
+    if problem == "max":
+        columns["cut"] = cuts.best
     tables: dict[str, Part] = {
         "links": lambda: network.link_table(**columns),
         "paths": lambda: route_table(network, paths.links, paths.starts, flow=paths.flow),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from arena.results.folder import FORMAT, MANIFEST, read_manifest, replace_text, require_unused
+from arena.results.folder import FORMAT, MANIFEST, read_manifest, replace_text, require_known_format, require_unused
 from arena.tournaments.playing import Outcome
 from arena_agents.core.draws import resolve_seed
 from arena_agents.core.errors import InputError
@@ -24,10 +24,7 @@ class Journal:
         elif self.path.exists():
             with self.path.open("rb") as file:
                 header = self._parse(file.readline(), 1)
-            if header.get("format", 0) > FORMAT:
-                raise InputError(
-                    f"{folder} has format {header['format']}, and this arena reads up to {FORMAT}; upgrade it"
-                )
+            require_known_format(folder, header.get("format", 0))
         else:
             header = {"format": FORMAT, "identity": identity, "seed": resolve_seed(seed)}
             if folder.is_dir():

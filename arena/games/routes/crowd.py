@@ -177,23 +177,14 @@ class Crowd(RouteChoice, alone=False):
 
     def install(self, match: Match) -> tuple[Kernel, Struct]:
         network, seats, (listed, capacity, complete, manners) = self.network, match.seats, match.layout.plan
-        demand, size, on_links = (
-            make_demand(network, self.links),
-            len(network.tail),
-            np.flatnonzero(manners == ON_LINKS),
-        )
-        root, stops, weights = (
-            np.searchsorted(demand.origins, network.trips.origin),
-            np.cumsum(self._counts),
-            demand.amount / self._counts,
-        )
+        demand, size = make_demand(network, self.links), len(network.tail)
+        root = np.searchsorted(demand.origins, network.trips.origin)
+        stops, weights = np.cumsum(self._counts), demand.amount / self._counts
         pairs = Pair(len(root), first_seat=stops - self._counts, stop_seat=stops, weight=weights)
         counts, admitting = pairs.every("listed"), np.flatnonzero(manners == ADMITS)
         counts[list(listed)] = list(map(len, listed.values()))
-        pairs.every("grows")[self.pair_of[admitting]], pairs.every("leader")[self.pair_of[admitting]] = (
-            True,
-            admitting,
-        )
+        pairs.every("grows")[self.pair_of[admitting]] = True
+        pairs.every("leader")[self.pair_of[admitting]] = admitting
         paths = [(root.item(pair), path) for pair, own in listed.items() for path in own]
         routes, numbers = make_routes(len(demand.origins), len(network.nodes), paths)
         widths = np.where(pairs.every("grows"), capacity, counts)
@@ -216,7 +207,7 @@ class Crowd(RouteChoice, alone=False):
             roads.relief = np.zeros((0 if complete else self.drivers, size))
             roads.backward = network.graph(self.links, reverse=True)
             roads.backward.distance[:] = math.inf
-        if len(on_links):
+        if len(on_links := np.flatnonzero(manners == ON_LINKS)):
             spaces = make_paths(demand.graph, network.trips.origin, network.trips.destination)
             seats.bind("space", path_space, on_links)
             seats.bind("paths", spaces, on_links, self.pair_of[on_links])
