@@ -47,7 +47,7 @@ class AdaHedge(Agent):
 
     Rule: p = softmax(-eta L) with eta = ln n / D, where D sums each round's expected loss minus its mix loss.
     Default: no parameter.
-    Bound: 2 D, which is at most sqrt(t ln n) + (4/3) ln n + 2.
+    Bound: 2 D, which is at most sqrt(t ln n) + (4/3) ln n + 2 for losses in [0, 1].
     """
 
     kernel = ada_hedge

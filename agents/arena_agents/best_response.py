@@ -11,8 +11,8 @@ from arena_agents.core.seat import ADMIT, BOUND, Seat, play_cheapest
 
 @kernel
 def best_response(call: int, seat: Seat, own: Struct) -> None:
-    if call == ADMIT:
-        one_hot(seat.strategy, seat.newcomer)  # a route is admitted for being the day's shortest
+    if call == ADMIT and seat.signal[seat.newcomer] == 0:
+        one_hot(seat.strategy, seat.newcomer)
     elif call != BOUND:
         assign(seat.strategy, 1.0, seat.signal)
         play_cheapest(seat)

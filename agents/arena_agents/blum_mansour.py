@@ -8,12 +8,13 @@ from arena_agents.core.agent import Setting
 from arena_agents.core.errors import within_limit
 from arena_agents.core.native import Floats, Matrix, Struct, helper, kernel
 from arena_agents.core.numerics import add, fill, scale, softmax, total
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
+from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, overshoot
 from arena_agents.hedge import Tunable, log_count
 
 
 class Copies(Struct):
     eta: float
+    overshoot: float
     scores: Matrix  # a row for each copy of Hedge
     chain: Matrix
 
@@ -41,8 +42,12 @@ def stationary(out: Floats, chain: Matrix) -> None:
 def blum_mansour(call: int, seat: Seat, own: Copies) -> None:
     n, scores = seat.n, own.scores
     if call == BOUND:
-        seat.bound = n * math.log(n) / own.eta + own.eta * seat.round / 8
+        seat.bound = n * math.log(n) / own.eta + own.eta * (seat.round / 8 + own.overshoot / 2)
         return
+    if call == START:
+        own.overshoot = 0.0
+    elif call == LEARN:
+        own.overshoot += overshoot(seat)
     for i in range(n):
         if call == START or (call == ADMIT and i == seat.newcomer):
             fill(scores[i], 0.0)
@@ -59,7 +64,7 @@ class BlumMansour(Tunable):
 
     Rule: play the stationary distribution p of the copies' strategies, and charge copy i the losses p_i l.
     Default: eta = sqrt(8 n ln n / T).
-    Bound: n ln n / eta + eta t / 8, on swap regret too.
+    Bound: n ln n / eta + eta t / 8 + eta S / 2, on swap regret too.
     """
 
     kernel = blum_mansour

@@ -3,43 +3,44 @@
 import math
 
 from arena_agents.core.agent import Setting
-from arena_agents.core.native import Struct, helper, kernel
+from arena_agents.core.estimates import Estimator, charge_estimates, forget_estimates
+from arena_agents.core.native import helper, kernel
 from arena_agents.core.numerics import softmax
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter
+from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
 from arena_agents.hedge import Tunable, log_count
 
 
-class Estimator(Struct):
+class Exploration(Estimator):
     eta: float
     gamma: float
+    caution: float  # 1 / T if eta is the default, and otherwise 0
 
 
 @helper
-def charge_estimate(seat: Seat, gamma: float) -> None:
-    """Take the importance-weighted loss of the drawn action off its score."""
-    chance = seat.strategy[seat.action] + gamma
-    if chance > 1e-100:  # action noise can play what the agent never would
-        seat.state[seat.action] -= seat.signal[seat.action] / chance
+def rate(own: Exploration) -> float:
+    return own.eta / math.sqrt(1 + own.caution * own.variance) if own.variance else own.eta
 
 
 @kernel
-def exp3(call: int, seat: Seat, own: Estimator) -> None:
+def exp3(call: int, seat: Seat, own: Exploration) -> None:
     if call == BOUND:
-        seat.bound = math.log(seat.n) / own.eta + (own.eta / 2 + own.gamma) * seat.n * seat.round
+        seat.bound = math.log(seat.n) / rate(own) + (own.eta / 2 + own.gamma) * seat.n * seat.round + own.overshoot
         return
-    if call == LEARN:
-        charge_estimate(seat, own.gamma)
+    if call == START:
+        forget_estimates(own)
+    elif call == LEARN:
+        charge_estimates(seat, own, rate(own), own.gamma)
     elif call == ADMIT:
-        enter(seat.state, seat.newcomer, math.log(seat.n) / own.eta)
-    softmax(seat.strategy, own.eta, seat.state)
+        enter(seat.state, seat.newcomer, math.log(seat.n) / rate(own))
+    softmax(seat.strategy, rate(own), seat.state)
 
 
 class EXP3(Tunable):
     """Hedge for bandit feedback.
 
     Rule: p = softmax(-eta Lh), where the drawn action's Lh grows by l / p.
-    Default: eta = sqrt(2 ln n / (n T)).
-    Bound: ln n / eta + eta n t / 2, in expectation (pseudo-regret).
+    Default: eta = sqrt(2 ln n / (n (T + V))).
+    Bound: ln n / eta + eta n t / 2 + U, in expectation (pseudo-regret).
     """
 
     name = "exp3"
@@ -48,5 +49,8 @@ class EXP3(Tunable):
     draws = True
     bound_is_expected = True
 
-    def prepare(self, setting: Setting) -> Estimator:
-        return Estimator(eta=self.eta or math.sqrt(2 * log_count(setting) / (setting.actions * setting.horizon)))
+    def prepare(self, setting: Setting) -> Exploration:
+        if self.eta:
+            return Exploration(eta=self.eta)
+        eta = math.sqrt(2 * log_count(setting) / (setting.actions * setting.horizon))
+        return Exploration(eta=eta, caution=1 / setting.horizon)

@@ -7,7 +7,7 @@ from arena_agents.core.agent import Setting
 from arena_agents.core.errors import whole
 from arena_agents.core.native import Struct, helper, kernel
 from arena_agents.core.numerics import exp, fill, largest, normalise_positive, smallest, total
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat
+from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, overshoot
 from arena_agents.hedge import Tunable, log_count
 
 
@@ -15,6 +15,7 @@ class Sharing(Struct):
     eta: float
     share: float
     switches: int
+    overshoot: float
 
 
 @helper
@@ -29,10 +30,12 @@ def fixed_share(call: int, seat: Seat, own: Sharing) -> None:
     strategy = seat.strategy
     if call == BOUND:
         length = description_length(math.log(seat.n), seat.round, own.switches, own.share)
-        seat.bound = length / own.eta + own.eta * seat.round / 8
+        seat.bound = length / own.eta + own.eta * (seat.round / 8 + own.overshoot / 2)
     elif call == START:
+        own.overshoot = 0.0
         fill(strategy, 1 / seat.n)
     elif call == LEARN:
+        own.overshoot += overshoot(seat)
         loss, eta = seat.signal, own.eta
         least = smallest(loss)
         for i in range(seat.n):
@@ -51,7 +54,7 @@ class FixedShare(Tunable):
 
     Rule: p <- (1 - a) norm(p exp(-eta l)) + a / n with a = min(1/2, k / (T - 1)).
     Default: k = 5 and eta = sqrt(8 B_T / T), where B_t = (k + 1) ln n - k ln a - (t - 1 - k) ln(1 - a).
-    Bound: B_t / eta + eta t / 8, on tracking regret too.
+    Bound: B_t / eta + eta t / 8 + eta S / 2, on tracking regret too.
     """
 
     switches: int = 5

@@ -7,23 +7,28 @@ from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, play
 
 
 class Changes(Struct):
-    count: int
+    total: float  # each counts 1, or the old leader's loss if that was more
 
 
 @kernel
 def follow_the_leader(call: int, seat: Seat, own: Changes) -> None:
     scores, previous, strategy = seat.state, seat.spare, seat.strategy
     if call == BOUND:
-        seat.bound = own.count
+        seat.bound = own.total
         return
+    stake = 1.0
     if call == LEARN:
+        stake = max(dot(strategy, seat.signal), 1.0) if seat.clip > 1 else 1.0
         add(scores, -1.0, seat.signal)
     elif call == ADMIT:
         enter(scores, seat.newcomer, 0.0)
     assign(previous, 1.0, strategy)
     assign(strategy, -1.0, scores)
     play_cheapest(seat)
-    own.count = 0 if call == START else own.count + (dot(previous, strategy) < total(strategy))
+    if call == START:
+        own.total = 0.0
+    elif dot(previous, strategy) < total(strategy):
+        own.total += stake
 
 
 class FollowTheLeader(Agent):
@@ -31,7 +36,8 @@ class FollowTheLeader(Agent):
 
     Rule: argmin L, the first of equals.
     Default: no parameter.
-    Bound: the number of changes of leader, which can grow linearly.
+    Bound: the number of changes of leader, which can grow linearly. One that follows a loss above 1 counts as
+    that loss.
     """
 
     kernel = follow_the_leader

@@ -7,20 +7,24 @@ from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.errors import number
 from arena_agents.core.native import Struct, kernel
 from arena_agents.core.numerics import add, softmax
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter
+from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, overshoot
 
 
 class Rate(Struct):
     eta: float
+    overshoot: float
 
 
 @kernel
 def hedge(call: int, seat: Seat, own: Rate) -> None:
     log_weights = seat.state
     if call == BOUND:
-        seat.bound = math.log(seat.n) / own.eta + own.eta * seat.round / 8
+        seat.bound = math.log(seat.n) / own.eta + own.eta * (seat.round / 8 + own.overshoot / 2)
         return
-    if call == LEARN:
+    if call == START:
+        own.overshoot = 0.0
+    elif call == LEARN:
+        own.overshoot += overshoot(seat)
         add(log_weights, -own.eta, seat.signal)
     elif call == ADMIT:
         enter(log_weights, seat.newcomer, math.log(seat.n))
@@ -48,7 +52,7 @@ class Hedge(Tunable):
 
     Rule: p = softmax(-eta L), where L holds each action's total loss.
     Default: eta = sqrt(8 ln n / T).
-    Bound: ln n / eta + eta t / 8.
+    Bound: ln n / eta + eta t / 8 + eta S / 2.
     """
 
     kernel = hedge

@@ -7,40 +7,48 @@ from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.errors import number
 from arena_agents.core.native import Struct, helper, kernel
 from arena_agents.core.numerics import log, softmax
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter
+from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, overshoot
 from arena_agents.hedge import log_count
 
 
 class Step(Struct):
     epsilon: float
+    overshoot: float
 
 
 @helper
-def multiply_weights(call: int, seat: Seat, epsilon: float) -> None:
+def multiply_weights(call: int, seat: Seat, own: Step) -> None:
     """Weights are kept as logarithms, so one that has fallen out of a float's range can still come back."""
-    log_weights, loss = seat.state, seat.signal
-    if call == LEARN:
+    log_weights = seat.state
+    loss = seat.signal
+    epsilon = own.epsilon
+    if call == START:
+        own.overshoot = 0.0
+    elif call == LEARN:
+        own.overshoot += overshoot(seat)
         for i in range(seat.n):
-            log_weights[i] += log(1 - epsilon * loss[i])
+            times = loss[i] if loss[i] > 1 else 1.0
+            log_weights[i] += times * log(1 - epsilon * (loss[i] if loss[i] < 1 else 1.0))
     elif call == ADMIT:
         enter(log_weights, seat.newcomer, math.log(seat.n))
     softmax(seat.strategy, 1.0, log_weights)
 
 
 @helper
-def loss_bound(seat: Seat, epsilon: float) -> float:
+def loss_bound(seat: Seat, own: Step) -> float:
     """The bound on the learner's total loss that holds for every epsilon below 1."""
-    return (math.log(seat.n) - seat.least_loss * math.log1p(-epsilon)) / epsilon
+    epsilon = own.epsilon
+    return (math.log(seat.n) - seat.least_loss * math.log1p(-epsilon)) / epsilon + epsilon * own.overshoot / 2
 
 
 @kernel
 def mwu(call: int, seat: Seat, own: Step) -> None:
     if call != BOUND:
-        multiply_weights(call, seat, own.epsilon)
+        multiply_weights(call, seat, own)
     elif own.epsilon <= 0.5:
-        seat.bound = own.epsilon * seat.least_loss + math.log(seat.n) / own.epsilon
+        seat.bound = own.epsilon * (seat.least_loss + own.overshoot / 2) + math.log(seat.n) / own.epsilon
     else:
-        seat.bound = loss_bound(seat, own.epsilon) - seat.least_loss
+        seat.bound = loss_bound(seat, own) - seat.least_loss
 
 
 @dataclass(frozen=True)
@@ -57,9 +65,9 @@ class Multiplicative(Agent):
 class MWU(Multiplicative):
     """Multiplicative weights with the linear update.
 
-    Rule: w <- w (1 - epsilon l), and p is proportional to w.
+    Rule: w <- w (1 - epsilon l), or w (1 - epsilon)^l for l above 1, and p is proportional to w.
     Default: epsilon = min(1/2, sqrt(ln n / T)).
-    Bound: epsilon OPT + ln n / epsilon; above epsilon = 1/2, that of randomized weighted majority.
+    Bound: epsilon (OPT + S / 2) + ln n / epsilon; above epsilon = 1/2, that of randomized weighted majority.
     """
 
     name = "mwu"

@@ -22,14 +22,17 @@ class Pushing(Struct):
     head: Indices
     link: Indices
     chance: Floats  # of taking an arc, at its tail
-    potential: Floats  # -ln(sum of exp(-eta * loss) over the paths on from a node) / eta
+    potential: Floats  # -ln(sum of prior * exp(-eta * loss) over the paths on from a node) / eta
     visits: Floats
     eta: float
     chosen_eta: float  # or 0
     tuning: float  # otherwise eta^2 = tuning * ln N; or 0, for AdaHedge's rate
     exploration: float  # under link feedback, this times eta is added to each probability that divides a loss
+    step_cost: float  # each link of a walk takes this off the logarithm of its prior weight
+    hops: int  # the most links in a walk, or 0 where there are no cycles
+    covers: bool  # every path is among the walks
     proved: bool
-    log_paths: float
+    log_paths: float  # ln N, or with a prior, minus the logarithm of the least prior probability
     gaps: float
 
 
@@ -37,6 +40,7 @@ class Pushing(Struct):
 def push_back(own: Pushing, totals: Floats, eta: float) -> float:
     """Compute every arc's chance, from the target backwards, and return the source's potential."""
     first, head, link, chance, potential = own.first, own.head, own.link, own.chance, own.potential
+    handicap = own.step_cost / eta
     for node in range(len(potential) - 2, -1, -1):
         least, mass = math.inf, 0.0
         for arc in range(first[node], first[node + 1]):
@@ -47,7 +51,7 @@ def push_back(own: Pushing, totals: Floats, eta: float) -> float:
             mass += chance[arc]
         for arc in range(first[node], first[node + 1]):
             chance[arc] /= mass
-        potential[node] = least - log(mass) / eta
+        potential[node] = least - log(mass) / eta + handicap
     return float(potential[0])
 
 
@@ -67,11 +71,15 @@ def push_forward(own: Pushing, strategy: Floats) -> None:
 def path_hedge(call: int, seat: Seat, own: Pushing) -> None:
     totals, strategy, adaptive = seat.state, seat.strategy, own.chosen_eta == 0 and own.tuning == 0
     if call == BOUND:
-        if own.proved:
-            seat.bound = 2 * own.gaps if adaptive else own.log_paths / own.eta + own.eta * seat.round / 8
+        if own.proved and adaptive:
+            seat.bound = 2 * own.gaps
+        elif own.proved:
+            seat.bound = own.log_paths / own.eta + max(own.eta * seat.round / 8, own.gaps)
         return
     if call == START:
-        own.log_paths, own.gaps = -push_back(own, totals, 1.0), 0.0
+        seat.hops = 0 if own.covers else own.hops
+        own.gaps = 0.0
+        own.log_paths = own.step_cost * own.hops - push_back(own, totals, 1.0)
         own.eta = own.chosen_eta if own.chosen_eta else math.sqrt(own.tuning * max(own.log_paths, math.log(2)))
     else:
         expected, padding = 0.0, own.exploration * min(own.eta, 1.0)
@@ -80,12 +88,13 @@ def path_hedge(call: int, seat: Seat, own: Pushing) -> None:
             loss = loss / (strategy[i] + padding) if own.exploration and loss else loss
             totals[i] += loss
             expected += strategy[i] * loss
-        if adaptive:
-            before = own.potential[0]
-            own.gaps += max(0.0, expected - (push_back(own, totals, own.eta) - before))
+        before = own.potential[0]
+        mix_loss = push_back(own, totals, own.eta) - before
+        own.gaps += max(0.0, expected - mix_loss)
     if adaptive:
         own.eta = own.log_paths / own.gaps if own.gaps > 1 / FASTEST and own.log_paths > 0 else FASTEST
-    push_back(own, totals, own.eta)
+    if adaptive or call == START:
+        push_back(own, totals, own.eta)
     push_forward(own, strategy)
 
 
@@ -94,11 +103,11 @@ class PathHedge(Agent):
     """Hedge over all N paths from source to target, at O(links) a round. Its strategy is each link's probability.
 
     Rule: a path's weight is exp(-eta L). Where there are cycles, the paths are the walks of at most `hops` links, and a
-    round costs that many times more.
+    round costs that many times more. Each link then divides a walk's prior weight by twice the most exits of a node.
     Default: eta = sqrt(8 ln N / T); with cycles, or with eta="adaptive", AdaHedge's rate. `hops` covers every path on a
     small graph, and is three times the fewest links on a large one.
-    Bound: that of Hedge or AdaHedge with ln N, under full feedback. With cycles it needs the adaptive rate and `hops`
-    that cover every path.
+    Bound: under full feedback, ln N / eta + max(eta t / 8, D), or with AdaHedge's rate 2 D. With cycles, 1 / N stands
+    for the least prior probability, and `hops` must cover every path.
     """
 
     eta: float | str | None = None
@@ -118,21 +127,24 @@ class PathHedge(Agent):
         assert graph is not None
         adaptive = self.eta == "adaptive" or (self.eta is None and not graph.acyclic)
         link, fewest = graph.usable, _fewest_links(graph)
-        tail, head, last, proved = graph.tail[link], graph.head[link], graph.target, full
+        tail, head, last = graph.tail[link], graph.head[link], graph.target
+        own = Pushing(covers=True)
         if not graph.acyclic:
             longest = len(np.unique(tail))
             hops = int(min(longest, self.hops or max(3 * fewest, ARCS_BY_DEFAULT // len(link))))
             if hops < fewest:
                 raise InputError(f"the target is {fewest} links away, so hops must be at least that")
             within_limit("hops times links", hops * len(link), MAX_ARCS, "use perturbed-leader")
+            own.set(hops=hops, covers=hops == longest, step_cost=math.log(2 * np.bincount(tail).max()))
             link, tail, head = _layers(graph, hops)
-            last, proved = -1, full and adaptive and hops == longest
+            last = -1
         first = np.flatnonzero(np.diff(tail, prepend=-1))
         names = np.append(tail[first], last)
         order = np.argsort(names)
-        own = Pushing(first=np.append(first, len(link)), head=order[np.searchsorted(names[order], head)], link=link)
+        own.set(first=np.append(first, len(link)), head=order[np.searchsorted(names[order], head)], link=link)
         own.chance, own.potential, own.visits = np.zeros(len(link)), np.zeros(len(names)), np.zeros(len(names))
-        own.proved, own.exploration = proved, 0.0 if full else 0.5 / fewest
+        own.proved = full and own.covers
+        own.exploration = 0.0 if full else 0.5 / fewest
         if isinstance(self.eta, int | float):
             own.chosen_eta = self.eta
         elif not adaptive:

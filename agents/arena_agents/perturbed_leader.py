@@ -6,7 +6,7 @@ from arena_agents.core.agent import Setting
 from arena_agents.core.draws import derive, uniform
 from arena_agents.core.native import Struct, kernel
 from arena_agents.core.numerics import add, log
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, Seat, enter, play_cheapest
+from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, overshoot, play_cheapest
 from arena_agents.hedge import Rate, Tunable, log_count
 
 
@@ -15,9 +15,12 @@ def perturbed_leader(call: int, seat: Seat, own: Rate) -> None:
     scores, costs = seat.state, seat.strategy
     if call == BOUND:
         if not seat.space:
-            seat.bound = (1 + math.log(seat.n)) / own.eta + own.eta * seat.round
+            seat.bound = (1 + math.log(seat.n)) / own.eta + own.eta * (seat.round + own.overshoot)
         return
-    if call == LEARN:
+    if call == START:
+        own.overshoot = 0.0
+    elif call == LEARN:
+        own.overshoot += 0.0 if seat.space else overshoot(seat)
         add(scores, -1.0, seat.signal)
     elif call == ADMIT:
         enter(scores, seat.newcomer, 0.0)
@@ -33,7 +36,7 @@ class PerturbedLeader(Tunable):
 
     Rule: argmin (L - Z / eta) with Z ~ Exp(1); on a graph, the shortest path under L + Z / eta.
     Default: eta = sqrt((1 + ln n) / T); on a graph, sqrt(nodes (1 + ln links) / T).
-    Bound: (1 + ln n) / eta + eta t, in expectation, on listed actions.
+    Bound: (1 + ln n) / eta + eta (t + S), in expectation, on listed actions.
     """
 
     kernel = perturbed_leader

@@ -12,17 +12,17 @@ from arena_agents.mwu import Multiplicative, Step, loss_bound, multiply_weights
 @kernel
 def randomized_weighted_majority(call: int, seat: Seat, own: Step) -> None:
     if call == BOUND:
-        seat.bound = loss_bound(seat, own.epsilon) - seat.least_loss
+        seat.bound = loss_bound(seat, own) - seat.least_loss
     else:
-        multiply_weights(call, seat, own.epsilon)
+        multiply_weights(call, seat, own)
 
 
 class RandomizedWeightedMajority(Multiplicative):
     """Follows an expert drawn in proportion to weight.
 
-    Rule: w <- w (1 - epsilon l), and p is proportional to w.
+    Rule: that of MWU.
     Default: epsilon = s / (1 + s) with s = sqrt(2 ln n / T).
-    Bound: expected mistakes are at most (ln n - OPT ln(1 - epsilon)) / epsilon.
+    Bound: expected mistakes are at most (ln n - OPT ln(1 - epsilon)) / epsilon + epsilon S / 2.
     """
 
     kernel = randomized_weighted_majority

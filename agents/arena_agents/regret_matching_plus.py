@@ -10,7 +10,7 @@ class RegretMatchingPlus(Agent):
 
     Rule: Q <- [Q + r]+, and p is proportional to Q.
     Default: no parameter.
-    Bound: sqrt(sum |r|^2), which is at most sqrt(n t).
+    Bound: sqrt(sum |r|^2), which is at most sqrt(n t) for losses in [0, 1].
     """
 
     name = "rm+"

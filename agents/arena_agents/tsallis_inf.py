@@ -3,13 +3,13 @@
 import math
 
 from arena_agents.core.agent import Agent
-from arena_agents.core.native import Struct, kernel
+from arena_agents.core.estimates import Estimator, charge_estimates, forget_estimates
+from arena_agents.core.native import kernel
 from arena_agents.core.numerics import inverse, largest, scale
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
-from arena_agents.exp3 import charge_estimate
 
 
-class Normaliser(Struct):
+class Normaliser(Estimator):
     distance: float  # (min Lh - z) / sqrt t, which lies between 1 and sqrt n and moves little in a round
 
 
@@ -17,15 +17,16 @@ class Normaliser(Struct):
 def tsallis_inf(call: int, seat: Seat, own: Normaliser) -> None:
     scores, strategy = seat.state, seat.strategy
     if call == BOUND:
-        seat.bound = 4 * math.sqrt(seat.n * seat.round) + 1
+        seat.bound = 4 * math.sqrt(seat.n * (seat.round + own.variance)) + 1 + own.overshoot
         return
     if call == START:
         own.distance = 1.0
+        forget_estimates(own)
     elif call == LEARN:
-        charge_estimate(seat, 0.0)
+        charge_estimates(seat, own, 1 / math.sqrt(seat.round + own.variance), 0.0)
     elif call == ADMIT:
         enter(scores, seat.newcomer, 0.0)
-    top, eta, distance = largest(scores), 1 / math.sqrt(seat.round + 1), own.distance
+    top, eta, distance = largest(scores), 1 / math.sqrt(seat.round + 1 + own.variance), own.distance
     mass = 0.0
     for _ in range(50):  # Newton's method on mass^(-1/2), which is nearly linear in the distance
         mass, slope = 0.0, 0.0
@@ -45,9 +46,9 @@ def tsallis_inf(call: int, seat: Seat, own: Normaliser) -> None:
 class TsallisINF(Agent):
     """A bandit learner that needs no horizon, and does better still when losses are merely random.
 
-    Rule: p_i = t / (Lh_i - z)^2 with z such that p sums to 1, and Lh as in EXP3.
+    Rule: p_i = (t + V) / (Lh_i - z)^2 with z such that p sums to 1, and Lh as in EXP3.
     Default: no parameter.
-    Bound: 4 sqrt(n t) + 1, in expectation (pseudo-regret).
+    Bound: 4 sqrt(n (t + V)) + 1 + U, in expectation (pseudo-regret).
     """
 
     name = "tsallis-inf"

@@ -26,7 +26,7 @@ def weighted_majority(call: int, seat: Seat, own: Step) -> None:
             weights[i] = weights[i] if opinions[i] == winner else 0.0
         normalise_positive(weights)
     else:
-        multiply_weights(call, seat, own.epsilon)
+        multiply_weights(call, seat, own)
 
 
 class WeightedMajority(Multiplicative):

@@ -27,9 +27,10 @@ class Place(Seat):
     loss: PerAction
     low: float  # the agent sees min(clip, (loss - low) / span)
     span: float
-    clip: float
+    relative: bool  # `low` is each round's least loss
+    unbounded: bool  # costs have no handy limit, so the game lifts `clip` and sometimes a loss passes it
+    clipped_total: float  # the expected loss that the clip has hidden from the agent
     paid: float  # this round's loss: the drawn action's, or in mixed mode the strategy's
-    total: PerAction
     average: PerAction  # not yet divided by the board's `weight`
     expected_total: float
     paid_total: float
@@ -45,7 +46,8 @@ class Place(Seat):
     previews: bool
     capacity: int
     best: float  # the total of the best action in hindsight, listed or not
-    bounded: bool  # the agent's bound applies to the regret that is reported
+    confined: bool  # some actions of the game are not among those that it can take
+    out_of_reach: float  # then, how much more than `best` the best of its own has lost
     audit: Struct
     swap_regret: float
     tracking_regret: float

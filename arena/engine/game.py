@@ -30,6 +30,8 @@ class Game(ABC):
     """Rules, with no state: one object serves any number of matches."""
 
     kind: ClassVar[str]  # in saved runs and environment names
+    version: ClassVar[int] = 0  # of its environments
+    revision = 0  # of its rules; a run that was saved under another cannot be replayed
     name: str
     seats: Sequence[str]
     measures: tuple[str, ...] = ()
@@ -55,6 +57,10 @@ class Game(ABC):
     @classmethod
     @abstractmethod
     def restore(cls, options: dict[str, Any], tables: dict[str, DataFrame]) -> Self: ...
+
+    def with_fixed_actions(self) -> Self:
+        """The same game, in which a seat's actions neither grow nor depend on its agent."""
+        return self
 
     def make_room(self, match: Match) -> None:
         """Enlarge whatever made the kernel halt with NEEDS_ROOM."""

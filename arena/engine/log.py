@@ -7,10 +7,10 @@ where actions come and go, their numbers.
 import math
 from typing import NamedTuple
 
-from arena.engine.board import MEASURE, Board
+from arena.engine.board import MEASURE, Board, Place
 from arena_agents.core.native import Floats, helper, invoke, kernel, signed
-from arena_agents.core.numerics import add, fill
-from arena_agents.core.seat import BOUND
+from arena_agents.core.numerics import add, fill, smallest
+from arena_agents.core.seat import BOUND, REACH
 
 BEFORE_LEARNING, AFTER_LEARNING = 0, 1
 FIELDS = (
@@ -23,9 +23,11 @@ FIELDS = (
     "bound",
     "swap_regret",
     "tracking_regret",
+    "out_of_reach",
 )
-ACTION, REWARD, MEAN_REWARD, BEST_MEAN_REWARD, REGRET, REALISED_REGRET, REGRET_BOUND, SWAP, TRACKING = range(9)
 WIDTH = len(FIELDS)
+ACTION, REWARD, MEAN_REWARD, BEST_MEAN_REWARD, REGRET, REALISED_REGRET, REGRET_BOUND = range(7)
+SWAP, TRACKING, OUT_OF_REACH = range(7, WIDTH)
 
 
 @kernel
@@ -45,6 +47,7 @@ def log_round(call: int, board: Board, now: int) -> None:
         seat.least_loss, seat.bound = seat.best / seat.span, math.nan
         if seat.bounded:
             invoke(seat.kernel, BOUND, seat, seat.own)
+        measure_reach(seat)
         if board.auditor:
             invoke(board.auditor, MEASURE, seat, seat.audit)
         at, share = 1 + len(board.measures) + WIDTH * seat.group, seat.share
@@ -54,11 +57,23 @@ def log_round(call: int, board: Board, now: int) -> None:
         row[at + BEST_MEAN_REWARD] -= share * (seat.low_total + seat.best) / now
         row[at + REGRET] += share * (seat.expected_total - seat.best)
         row[at + REALISED_REGRET] += share * (seat.paid_total - seat.best)
-        row[at + REGRET_BOUND] += share * seat.bound * seat.span
+        row[at + REGRET_BOUND] += share * (seat.bound * seat.span + seat.clipped_total)
         row[at + SWAP] += share * seat.swap_regret
         row[at + TRACKING] += share * seat.tracking_regret
+        row[at + OUT_OF_REACH] += share * seat.out_of_reach
     board.logged += 1
     board.next_due = board.due[board.logged]
+
+
+@helper
+def measure_reach(seat: Place) -> None:
+    if seat.hops:
+        invoke(seat.space, REACH, seat, seat.paths)
+    elif not seat.confined:
+        return
+    least = seat.within_hops if seat.hops else smallest(seat.total)
+    rounding = 1e-9 * abs(seat.low_total + least)
+    seat.out_of_reach = least - seat.best if least - seat.best > rounding else 0.0
 
 
 @helper

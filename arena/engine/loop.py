@@ -6,7 +6,7 @@ from arena.engine.board import FORESEE, FULL, GROW, INVALID_STRATEGY, LINKS, PLA
 from arena.engine.log import AFTER_LEARNING, BEFORE_LEARNING
 from arena_agents.core.draws import derive, pick, uniform
 from arena_agents.core.native import helper, invoke, kernel
-from arena_agents.core.numerics import add, clamp, dot, inverse, one_hot
+from arena_agents.core.numerics import add, clamp, dot, inverse, one_hot, smallest
 from arena_agents.core.seat import DRAW, LEARN, PREVIEW, START, play_cheapest
 
 DECIDE, SETTLE, UPDATE = 1, 2, 4
@@ -25,7 +25,7 @@ def restart(episode: int, board: Board, seed: int) -> None:
         seat = board.seats[index]
         seat.key, seat.dice = derive(root, 2 * index + 1), derive(root, 2 * index + 2)
         seat.round, seat.n, seat.action, seat.other = 0, seat.capacity, -1, -1
-        seat.expected_total = seat.paid_total = seat.low_total = 0.0
+        seat.expected_total = seat.paid_total = seat.low_total = seat.clipped_total = 0.0
         for i in range(seat.n):
             seat.strategy[i] = seat.signal[i] = seat.state[i] = seat.spare[i] = seat.total[i] = seat.average[i] = 0.0
     invoke(board.game, RESET, board, board.rules)
@@ -133,6 +133,8 @@ def look_ahead(board: Board) -> None:
 def charge(board: Board, seat: Place) -> None:
     """Enter the round in the ledger, and write what the agent may see of it."""
     loss, strategy, total, signal = seat.loss, seat.strategy, seat.total, seat.signal
+    if seat.relative:
+        seat.low = smallest(loss)
     low, gain, clip = seat.low, inverse(seat.span), seat.clip
     expected = 0.0
     for i in range(len(loss)):
@@ -148,6 +150,8 @@ def charge(board: Board, seat: Place) -> None:
         seat.paid_total += seat.paid - low
     seat.expected_total += expected
     seat.low_total += low
+    if seat.unbounded and seat.bounded:
+        seat.clipped_total += max(expected - seat.span * dot(strategy, signal), 0.0)
     if seat.feedback != FULL:
         seat.other = -1
         for i in range(len(loss)):

@@ -32,6 +32,8 @@ class Match:
         self, game: Game, agents: Sequence[Agent], terms: Terms, equilibrium: Callable[[int], Floats] | None = None
     ) -> None:
         count = len(game.seats)
+        audited = terms.swap or terms.switches is not None
+        game = game.with_fixed_actions() if audited else game
         self.game, self.agents, self.terms = game, agents, terms
         self.feedback = _per_seat(game, terms)
         self.layout = game.lay_out(agents, terms.rounds)
@@ -53,11 +55,12 @@ class Match:
             due=NOTHING_DUE,
         )
         self.hosts: list[Host] = []
+        self.sees_all = np.zeros(count, bool)  # by seat, whether its agent learns from every action's loss
         self._seat_agents(equilibrium)
         self.board.game, self.board.rules = game.install(self)
-        if terms.swap or terms.switches is not None:
-            if self.layout.grows or any(setting.graph for setting in self.layout.settings):
-                raise InputError("swap and tracking regret need a fixed list of actions; give the game routes=")
+        if audited:
+            if any(setting.graph for setting in self.layout.settings):
+                raise InputError("swap and tracking regret need a list of actions, and a seat here chooses among paths")
             self.board.auditor = audit
             audits = open_audits(np.array(sizes), terms.swap, terms.switches)
             self.seats.bind("audit", audits, None, np.arange(count))
@@ -77,6 +80,7 @@ class Match:
             seats.every("feedback")[at] = FEEDBACK.index(feedback)
             seats.every("draws")[at] = terms.mode == "sampled" or feedback != "full" or agent.draws
             seats.every("learns")[at] = agent.learns()
+            self.sees_all[at] = feedback == "full" and not agent.is_bandit()
             if setting.graph:
                 seats.every("gives_lengths")[at] = agent.kernel is None or agent.rounds_observed() > 0
                 seats.every("clip")[at] = math.inf

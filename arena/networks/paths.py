@@ -1,6 +1,7 @@
 """The paths between two nodes as a seat's actions, without listing them."""
 
 import graphlib
+import math
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from arena.networks.network import Network
 from arena.networks.search import Graph, Searcher, make_trees, search
 from arena_agents.core.agent import PathGraph
 from arena_agents.core.draws import derive, uniform
-from arena_agents.core.native import Indices, Ints, Struct, kernel, signed
+from arena_agents.core.native import Floats, Indices, Ints, Struct, helper, kernel, signed
 from arena_agents.core.numerics import assign, fill
-from arena_agents.core.seat import CHEAPEST, Seat
+from arena_agents.core.seat import CHEAPEST, REACH, Seat
 
 
 class Paths(Struct):
@@ -20,9 +21,28 @@ class Paths(Struct):
     tree: Indices  # remembers nothing, so that a tie is broken the same way whatever came before
 
 
+@helper
+def distance_within(paths: Paths, cost: Floats, hops: int) -> float:
+    """The least cost of a path with at most that many links, by Bellman and Ford's method."""
+    graph = paths.graph
+    distance, before = graph.distance, graph.keys
+    fill(distance, math.inf)
+    distance[paths.source] = 0.0
+    for _ in range(hops):
+        assign(before, 1.0, distance)
+        for link in graph.link:
+            tail, head = graph.tail[link], graph.head[link]
+            if graph.through[tail] or tail == paths.source:
+                distance[head] = min(distance[head], before[tail] + cost[link])
+    return float(distance[paths.target])
+
+
 @kernel
 def path_space(call: int, seat: Seat, paths: Paths) -> None:
     graph, strategy, played = paths.graph, seat.strategy, seat.played
+    if call == REACH:
+        seat.within_hops = distance_within(paths, seat.total, seat.hops)
+        return
     if call == CHEAPEST:
         search(graph, strategy, paths.source, paths.tree, False)
         fill(strategy, 0.0)

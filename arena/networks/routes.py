@@ -172,15 +172,17 @@ def route_table(network: Network, links: Ints, starts: Ints, **columns: Any) -> 
 class RouteNames(Sequence[str]):
     """`route_names`, put off until one is read."""
 
-    def __init__(self, network: Network, links: Ints, starts: Ints) -> None:
-        self._routes = network, links, starts
+    def __init__(self, network: Network, routes: Sequence[Sequence[int]]) -> None:
+        self._network = network
+        self._routes = routes
 
     @functools.cached_property
     def _names(self) -> list[str]:
-        return list(route_names(*self._routes))
+        starts = np.cumsum([0, *map(len, self._routes)])
+        return list(route_names(self._network, np.concatenate(self._routes), starts))
 
     def __getitem__(self, index: Any) -> Any:
         return self._names[index]
 
     def __len__(self) -> int:
-        return len(self._routes[2]) - 1
+        return len(self._routes)

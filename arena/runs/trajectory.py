@@ -23,6 +23,8 @@ def seat_columns(match: Match, rows: Floats) -> dict[str, Floats]:
         columns["expected_bound"] = np.where(expected, columns["bound"], np.nan)
         columns["bound"] = np.where(expected, np.nan, columns["bound"])
     unasked = ["swap_regret"] * (not terms.swap) + ["tracking_regret"] * (terms.switches is None)
+    if not (match.seats.every("confined").any() or match.seats.every("hops").any()):
+        unasked.append("out_of_reach")
     return {name: values for name, values in columns.items() if name not in unasked}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,18 +9,14 @@ import pandas as pd
 
 from arena.engine.chunks import Progress
 from arena.formats.load import load_network
-from arena.networks.demand import make_demand, require_routes
-from arena.networks.network import Network
+from arena.networks.equilibrium import equilibrate
 from arena.networks.routes import route_table
 from arena.results.result import Result, summary_property, table_property
-from arena.solvers.assignment import NO_ROOM, NO_ROUTE, Assignment, Pool, equalise, sweep
 from arena_agents.core.errors import choice, number, whole
 from arena_agents.core.native import Floats
 
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
-
-PASSES = 30  # over the known paths, between sweeps
 
 
 class Wardrop(Result):
@@ -54,54 +49,21 @@ def wardrop(
 ) -> Wardrop:
     """Flows at which no driver can do better; or with objective="system", those with the least total time."""
     network = load_network(network)
-    target, system = number("gap", gap, 0, 1), choice("objective", objective, ("user", "system")) == "system"
-    demand, size, pairs = make_demand(network, network.open_links()), len(network.tail), len(network.trips.demand)
+    system = choice("objective", objective, ("user", "system")) == "system"
     network.require_finite_costs()
-    work = Assignment(demand=demand, latency=network.latency(marginal=system), split=np.zeros(pairs))
-    work.flow, work.cost, work.slope = np.zeros((3, size))
-    work.mark, work.changed, work.old = np.zeros(size, np.int64), np.zeros(size + 1, np.uint32), _pool(pairs, 0, 0)
-    gaps: list[float] = []
-    for sweeps in range(whole("max_sweeps", max_sweeps) + 1):
-        paths = int(work.old.first[-1])
-        room = 2 * int(work.old.start[paths]) + 32 * pairs + 2 * len(network.nodes)
-        work.new = _pool(pairs, paths + pairs, room)
-        while (outcome := sweep(sweeps == 0, work)) == NO_ROOM:
-            work.new = _pool(pairs, paths + pairs, room := 2 * room)
-        if outcome == NO_ROUTE:
-            require_routes(network, demand)
-        work.old = work.new
-        if sweeps:
-            gaps.append(max(work.excess / work.paid, 0.0) if work.paid else 0.0)
-            if gaps[-1] <= max(target, 1e-15) or sweeps == max_sweeps:
-                break
-            if progress:
-                progress(max(math.log(gaps[-1]) / math.log(max(target, 1e-15)), 0.0))
-            equalise(PASSES, work, max(0.02 * work.excess, 0.2 * target * work.paid))
-    return _answer(network, work, gaps, objective, gaps[-1] <= max(target, 1e-15))
-
-
-def _pool(pairs: int, paths: int, links: int) -> Pool:
-    first, start = np.zeros(pairs + 1, np.uint32), np.zeros(paths + 1, np.uint32)
-    return Pool(first=first, start=start, links=np.empty(links, np.uint32), flow=np.empty(paths))
-
-
-def _answer(network: Network, work: Assignment, gaps: list[float], objective: str, converged: bool) -> Wardrop:
-    flows, pool = work.flow, work.old
+    latency = network.latency(marginal=system)
+    found = equilibrate(network, latency, number("gap", gap, 0, 1), whole("max_sweeps", max_sweeps), progress)
+    flows, gaps = found.flows, found.gaps
 
     def routes() -> pd.DataFrame:
-        paths = int(pool.first[-1])
-        starts = pool.start[: paths + 1].astype(np.int64)
-        lengths, used = np.diff(starts), pool.flow[:paths] > 0
-        backwards = np.repeat(starts[:-1] + starts[1:] - 1, lengths) - np.arange(starts[-1])
-        links = pool.links[backwards[np.repeat(used, lengths)]].astype(np.int64)
-        starts = np.concatenate([[0], np.cumsum(lengths[used])])
-        cost = np.add.reduceat((network.time(flows) + network.costs.toll)[links], starts[:-1])
-        return route_table(network, links, starts, flow=pool.flow[:paths][used], cost=cost)
+        used = found.routes()
+        cost = np.add.reduceat((network.time(flows) + network.costs.toll)[used.links], used.starts[:-1])
+        return route_table(network, used.links, used.starts, flow=used.flow, cost=cost)
 
     summary = {
         "name": network.name,
         "objective": objective,
-        "status": "solved" if converged else "work_limit",
+        "status": "solved" if found.converged else "work_limit",
         "gap": gaps[-1],
         "beckmann": network.time(flows, integral=True).sum() + flows @ network.costs.toll,
         "total_time": network.total_time(flows),

@@ -10,7 +10,7 @@ import pytest
 
 import arena
 from arena.networks.demand import Demand, make_demand, search_from
-from arena.networks.listing import shortest_routes
+from arena.networks.listing import Lister
 from arena.networks.search import Searcher
 from arena_agents.core.native import Floats, Struct, kernel
 from tests.support import distance, random_links
@@ -51,7 +51,7 @@ def test_routes_are_listed_cheapest_first_and_all_are_found(seed):
     network, cost = arena.Network(pd.DataFrame(ends), nodes=range(7)), random.integers(4, size=count) * 1.0
     graph = nx.MultiDiGraph([(u, v, key, {}) for key, (u, v) in enumerate(zip(*ends.values(), strict=True))])
     expected = {tuple(key for _, _, key in path) for path in nx.all_simple_edge_paths(graph, 0, 4)}
-    found = shortest_routes(network, Searcher(network.graph(), cost), 0, 4, 10_000)
+    found = Lister(network, np.arange(len(cost)), cost).shortest(0, 4, 10_000)
     assert set(found) == expected and len(found) == len(expected)
     assert all(cost[list(a)].sum() <= cost[list(b)].sum() for a, b in itertools.pairwise(found))
 

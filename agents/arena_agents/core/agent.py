@@ -56,9 +56,10 @@ class Setting:
 class Feedback(NamedTuple):
     """What an agent written in Python is shown after a round."""
 
-    losses: Floats  # in [0, 1], one an action; NaN where hidden
+    losses: Floats  # one an action, NaN where hidden; scaled to [0, 1], though in a crowd they can pass 1
     action: int  # -1 if none was drawn
     opponent_action: int  # -1 if there is none to see
+    costs: Floats  # the same losses in the game's own units, such as travel time
 
 
 class Agent:
@@ -115,6 +116,10 @@ class Agent:
         """False if its strategy never changes, so that it need not be called after a round."""
         return True
 
+    def is_bandit(self) -> bool:
+        """Whether it learns from its own loss alone, under any feedback. That loss must then tell nothing of others."""
+        return self.feedback == "bandit" and not self.rounds_observed()
+
     def admits_actions(self) -> bool:
         """Whether it can play a set of actions that grows."""
         return self.kernel is not None
@@ -127,7 +132,7 @@ class Agent:
         loss_range: tuple[float, float] = (0.0, 1.0),
         seed: int | None = None,
     ) -> Learner:
-        """This agent on its own, for your own loop."""
+        """This agent on its own, for your own loop. If `loss_range` ends at infinity, losses are not scaled."""
         from arena_agents.core.learner import Learner
 
         return Learner(self, actions, rounds, loss_range, seed)

@@ -58,7 +58,11 @@ class Host(Callback):
             self.agent.start(dataclasses.replace(self.setting, seed=int(words[fields["key"].word]) % 2**32))
         else:
             losses = self.seats.signal[self.span].copy()
-            self.agent.learn(Feedback(losses, words.item(fields["action"].word), words.item(fields["other"].word)))
+            costs = self.seats.loss[self.span].copy()
+            if self.setting.feedback != "full":
+                costs[np.isnan(losses)] = math.nan
+            action = words.item(fields["action"].word)
+            self.agent.learn(Feedback(losses, action, words.item(fields["other"].word), costs))
         if words[fields["round"].word] != self.setting.rounds:
             words[fields["opaque"].word] = self._write(self.agent.act(), strategy)
 

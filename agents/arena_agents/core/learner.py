@@ -14,6 +14,7 @@ from arena_agents.core.numerics import add, dot, smallest
 from arena_agents.core.seat import BOUND, LEARN, PREVIEW, START, PerAction, Seat
 
 ACT, REFUSED = -1, 1
+LARGEST_LOSS = 1e100
 
 
 class LoneSeat(Seat):
@@ -21,7 +22,6 @@ class LoneSeat(Seat):
     low: float
     span: float
     loss: PerAction
-    total: PerAction
     expected: float
     sees_all: bool
 
@@ -38,7 +38,7 @@ def serve(call: int, seat: LoneSeat) -> int:
         loss, signal = seat.loss, seat.signal
         for i in range(seat.n):
             signal[i] = (loss[i] - seat.low) / seat.span
-            if not 0 <= signal[i] <= 1 and (i == seat.action or seat.sees_all):
+            if not 0 <= signal[i] <= seat.clip and (i == seat.action or seat.sees_all):
                 return REFUSED
         seat.round += 1
         seat.expected += dot(seat.strategy, signal)
@@ -58,12 +58,14 @@ class Learner:
         self.agent, self.seed = agent, resolve_seed(seed)
         actions = whole("actions", actions, 1, 10**7)
         low = number("the low end of loss_range", loss_range[0], -1e100)
-        self.loss_range = low, number("the high end of loss_range", loss_range[1], low, strict=True)
+        endless = loss_range[1] == math.inf
+        high = math.inf if endless else number("the high end of loss_range", loss_range[1], low, strict=True)
+        self.loss_range = low, high
         if agent.space == "links" or agent.rounds_observed():
             raise InputError(f"{agent} needs a game, and cannot learn on its own")
         vectors = {name: np.zeros(actions) for name in ("strategy", "signal", "state", "spare", "loss", "total")}
         self._seat = LoneSeat(n=actions, key=self.seed, action=-1, other=-1, low=low, **vectors)
-        self._seat.span = self.loss_range[1] - low
+        self._seat.set(span=1.0 if endless else high - low, clip=LARGEST_LOSS if endless else 1.0, bounded=True)
         setting = Setting(actions, None if rounds is None else whole("rounds", rounds))
         self._hosts = seat_agent(agent, setting, self._seat, [0], [0])
         self._advised = False
@@ -114,7 +116,7 @@ class Learner:
         seat.sees_all = whole_vector
         if self._serve(LEARN) == REFUSED:
             low, high = self.loss_range
-            action = np.argmin((low <= seat.loss) & (seat.loss <= high)) if whole_vector else seat.action
+            action = np.argmin((low <= seat.loss) & (seat.loss <= min(high, LARGEST_LOSS))) if whole_vector else seat.action
             raise InputError(f"action {action}'s loss {seat.loss[action]:g} is outside loss_range=({low:g}, {high:g})")
         seat.action, self._advised = -1, False
 

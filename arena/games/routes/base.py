@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import functools
-from collections.abc import Hashable, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,11 @@ from arena.engine.game import Game, Layout
 from arena.engine.match import Match
 from arena.games.arrays import wide_form
 from arena.networks.demand import make_demand, require_routes
+from arena.networks.equilibrium import UsedRoutes
 from arena.networks.generated import NETWORKS
-from arena.networks.listing import MAX_ROUTES, shortest_routes
+from arena.networks.listing import MAX_ROUTES, Lister, Route
 from arena.networks.network import Network
-from arena.networks.search import Searcher
+from arena.networks.routes import links_of, reserve, route_names
 from arena_agents.core.agent import Agent
 from arena_agents.core.errors import InputError, choice, whole
 from arena_agents.core.native import Floats, Ints, Kernel, Struct, helper
@@ -56,6 +58,11 @@ def show_links(seat: Place, cost: Floats, unit: float, driven: Floats) -> None:
         context[link] = cost[link] / (cost[link] + unit) if seen else 0.0
 
 
+class Listing(NamedTuple):
+    routes: list[Route]
+    complete: bool  # the pair has no others
+
+
 class RouteChoice(Game):
     """Choosing routes on a network, which may be a `Network`, a NetworkX graph or a catalogue name.
 
@@ -64,11 +71,12 @@ class RouteChoice(Game):
     - `RouteChoice(network, traffic=...)`: one traveller, whose link costs come from a table of days, a `Traffic`
       process, or "adversary".
 
-    `routes` lists that many routes a pair, the shortest in an empty network, and no more are added. `ceiling` is the
-    most that a trip in a crowd should cost: losses are scaled by it, and bounds are reported until it is passed.
+    `routes` lists that many routes a pair, the shortest in an empty network, and no more are added. With "fixed", every
+    seat gets the list that an agent written in Python does. In a crowd, `ceiling` is the cost that has loss 1.
     """
 
     kind = "route_choice"
+    version = revision = 1
     feedbacks = ("full", "links", "bandit")
     default_rounds = 1000
     variants: ClassVar[dict[bool, type[RouteChoice]]] = {}
@@ -87,7 +95,7 @@ class RouteChoice(Game):
         *,
         drivers: int | None = None,
         traffic: Any = None,
-        routes: int | None = None,
+        routes: int | Literal["fixed"] | None = None,
         ceiling: float | None = None,
         trips: Any = None,
         source: Hashable = None,
@@ -98,8 +106,9 @@ class RouteChoice(Game):
             raise InputError("traffic= is for one traveller, and drivers= and ceiling= are for a crowd; give one kind")
         self.network = as_network(network, trips, source, target, demand)
         self.name = self.network.name
-        self.routes = None if routes is None else whole("routes", routes, 1, MAX_ROUTES)
-        self._listings: dict[tuple[int, int], list[tuple[int, ...]]] = {}
+        self.fixed = routes is not None  # no set grows
+        self.routes = None if routes in (None, "fixed") else whole('routes, unless "fixed",', routes, 1, MAX_ROUTES)
+        self._listings: dict[tuple[int, int, bool], Listing] = {}
         self.set_up(drivers, traffic, ceiling)
         require_routes(self.network, make_demand(self.network, self.links))
 
@@ -112,21 +121,56 @@ class RouteChoice(Game):
     def install(self, match: Match) -> tuple[Kernel, Struct]:
         raise NotImplementedError
 
-    def listing(self, pair: int, most: int) -> tuple[list[tuple[int, ...]], bool]:
-        """A pair's shortest routes as links, and whether they are all that it has."""
-        if (pair, most) not in self._listings:
-            ends = self.network.trips.origin[pair], self.network.trips.destination[pair]
-            searcher = Searcher(self._graph, self.usual_cost)
-            self._listings[pair, most] = shortest_routes(self.network, searcher, *ends, most + 1)
-        routes = self._listings[pair, most]
-        return routes[:most], len(routes) <= most
+    def needed_routes(self) -> UsedRoutes | None:
+        """The routes of an equilibrium, if play changes the costs."""
+        raise NotImplementedError
+
+    def listings(self, pairs: Iterable[int], most: int, *, with_needed: bool = False) -> dict[int, Listing]:
+        """Each pair's shortest routes. `with_needed` puts the equilibrium's in place of the longest, or beside them."""
+        pairs = sorted(pairs)
+        if missing := [pair for pair in pairs if (pair, most, with_needed) not in self._listings]:
+            trips = self.network.trips
+            lister = Lister(self.network, self.links, self.usual_cost)
+            for pair in sorted(missing, key=trips.destination.item):
+                routes = lister.shortest(trips.origin.item(pair), trips.destination.item(pair), most + 1)
+                complete = len(routes) <= most
+                if with_needed and not complete:
+                    needed = {routes[0], *self._needed_by(pair)}
+                    others = [route for route in routes if route not in needed]
+                    routes = lister.in_order([*needed, *others[: max(most - len(needed), 0)]])
+                else:
+                    routes = routes[:most]
+                self._listings[pair, most, with_needed] = Listing(routes, complete)
+        return {pair: self._listings[pair, most, with_needed] for pair in pairs}
+
+    def _needed_by(self, pair: int) -> list[Route]:
+        if (used := self.needed_routes()) is None:
+            return []
+        own = range(*used.pair.searchsorted([pair, pair + 1]))
+        return [tuple(used.links[used.starts[at] : used.starts[at + 1]].tolist()) for at in own]
+
+    def with_fixed_actions(self) -> Self:
+        return self if self.fixed else self._fixed_twin
 
     @functools.cached_property
-    def _graph(self) -> Any:
-        return self.network.graph(self.links)
+    def _fixed_twin(self) -> Self:
+        twin = copy.copy(self)
+        twin.fixed = True
+        return twin
+
+    def make_room(self, match: Match) -> None:
+        rules: Any = match.board.rules
+        reserve(rules.routes, rules.spare)
+
+    def labels(self, match: Match, seat: int, actions: Ints) -> Sequence[str]:
+        if not match.layout.grows or match.layout.settings[seat].graph:
+            return super().labels(match, seat, actions)
+        rules: Any = match.board.rules
+        return list(route_names(self.network, *links_of(rules.routes, actions)))
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-        options = {"name": self.name, "internal_demand": self.network.trips.internal, "routes": self.routes}
+        routes = self.routes or ("fixed" if self.fixed else None)
+        options = {"name": self.name, "internal_demand": self.network.trips.internal, "routes": routes}
         return options, self.network.store()
 
     @classmethod

@@ -9,36 +9,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from arena.engine.board import FORESEE, GROW, MEASURE, PLAY, RESET, Board
 from arena.engine.game import Layout
 from arena.engine.match import Match
-from arena.games.routes.base import RouteChoice, cost_unit
+from arena.games.routes.admission import admit_routes, admits
+from arena.games.routes.base import Listing, RouteChoice, cost_unit
 from arena.games.routes.hindsight import MEASURES, find_best_routes, measure_flows
-from arena.games.routes.roads import Pair, Roads, admit_routes, admits, load_links, settle_day, write_losses
-from arena.networks.demand import make_demand, search_from
+from arena.games.routes.moments import make_moments, require_whole_powers
+from arena.games.routes.roads import Pair, Roads, has_drivers, load_links, settle_day, write_losses
+from arena.games.routes.scale import set_scales, trip_units
+from arena.networks.demand import distances, make_demand, search_from
+from arena.networks.equilibrium import Equilibrium, UsedRoutes, equilibrate
 from arena.networks.latency import price_links
 from arena.networks.paths import make_paths, path_graph, path_space
-from arena.networks.routes import (
-    RouteNames,
-    clear,
-    links_of,
-    make_routes,
-    reserve,
-    route_names,
-    route_table,
-    shortest_route,
-)
+from arena.networks.routes import RouteNames, clear, links_of, make_routes, reserve, route_table, shortest_route
 from arena.networks.search import forget
 from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.errors import InputError, number, whole, within_limit
-from arena_agents.core.native import Ints, Kernel, Struct, helper, kernel
+from arena_agents.core.native import Floats, Ints, Kernel, Struct, helper, kernel
 from arena_agents.core.numerics import assign, fill
 
 MAX_DRIVERS = 2_000_000
 FEW_ROUTES = 16  # on a small network, a pair with no more than this lists them all
 SMALL_NETWORK = 2000  # pairs times links
 LISTED_BY_DEFAULT, MAX_LISTED = 8, 200_000  # for an agent that cannot admit routes; and over all pairs
+ROOM_FOR_NEEDED, LARGEST_SET = 4, 2000  # a growing set holds that many times the routes of an equilibrium
 ADMITS, KEEPS, ON_LINKS = range(3)  # a seat's routes grow, or stay as listed, or are any path of the graph
 
 
@@ -49,7 +46,6 @@ def begin(board: Board, roads: Roads) -> None:
     forget(demand.trees)
     fill(roads.flow_total, 0.0)
     fill(roads.cost_total, 0.0)
-    fill(roads.reach, 0.0)
     for kind in range(len(roads.kinds)):
         fill(roads.joined_total[kind], 0.0)
     for place in range(len(roads.relief)):
@@ -67,7 +63,6 @@ def begin(board: Board, roads: Roads) -> None:
                 )
             for place in range(pair.first_seat, pair.stop_seat):
                 seat = board.seats[place]
-                seat.bounded = roads.ceiling > 0 and roads.complete and not board.noise
                 fill(seat.context, 0.0)
                 seat.n = max(pair.listed, 1) if admits(pair, seat) else seat.n
 
@@ -82,7 +77,7 @@ def congestion(call: int, board: Board, roads: Roads) -> None:
         measure_flows(board, roads)
         find_best_routes(board, roads)
     elif call in (PLAY, FORESEE):
-        drawn = call == PLAY and board.sampled and len(roads.kinds) > 0
+        drawn = call == PLAY and board.sampled and has_drivers(roads)
         load_links(board, roads, drawn)
         if call == PLAY:
             settle_day(board, roads, drawn)
@@ -95,9 +90,9 @@ def congestion(call: int, board: Board, roads: Roads) -> None:
 
 
 class Plan(NamedTuple):
-    listed: dict[int, list[tuple[int, ...]]]  # by pair, the routes that are there from the start
-    capacity: int  # of a set that grows
-    complete: bool
+    listings: dict[int, Listing]  # by pair, the routes that are there from the start
+    capacities: Ints  # by pair, of a set that grows
+    complete: NDArray[np.bool_]  # by pair
     manners: Ints  # by seat
 
 
@@ -133,100 +128,156 @@ class Crowd(RouteChoice, alone=False):
         counts: Ints = 1 + np.diff(further, prepend=0).astype(np.int64)
         return counts
 
+    def _equilibrium(self, gap: float, fewest_sweeps: int) -> Equilibrium:
+        """A sweep adds one route a pair, so a lone pair on a grid needs hundreds, which are quick there."""
+        work = len(self.links) * len(np.unique(self.network.trips.origin))
+        return equilibrate(self.network, self.network.latency(), gap, min(max(2_000_000 // work, fewest_sweeps), 1000))
+
+    @functools.cached_property
+    def _rough(self) -> Equilibrium:
+        return self._equilibrium(1e-3, 10)
+
+    @functools.cached_property
+    def _needed(self) -> UsedRoutes:
+        return self._equilibrium(1e-6, 50).routes()
+
+    def needed_routes(self) -> UsedRoutes:
+        return self._needed
+
+    @functools.cached_property
+    def _scales(self) -> tuple[Floats, Floats]:
+        """Each seat's unit, and its least cost in an empty network."""
+        demand = make_demand(self.network, self.links)
+        units = trip_units(distances(demand, self._rough.costs), demand.amount, self._link_unit)
+        return units[self.pair_of], distances(demand, self.usual_cost)[self.pair_of]
+
+    @functools.cached_property
+    def _link_unit(self) -> float:
+        return cost_unit(self.network.time(self.network.costs.reference))
+
+    def _listings_for(self, keeping: set[int]) -> dict[int, Listing]:
+        """The lists that pairs start with, given those in which some seat cannot admit routes."""
+        pairs = range(len(self._counts))
+        if self.routes:
+            within_limit("listed routes", len(pairs) * self.routes, MAX_LISTED, "let the route sets grow")
+            return self.listings(pairs, self.routes)
+        few = self.listings(pairs, FEW_ROUTES) if len(pairs) * len(self.links) <= SMALL_NETWORK else {}
+        whole_lists = {pair: listing for pair, listing in few.items() if listing.complete}
+        most = min(max(MAX_LISTED // len(pairs), 1), LISTED_BY_DEFAULT)
+        return whole_lists | self.listings(keeping - whole_lists.keys(), most, with_needed=True)
+
+    def _capacities(self, listings: dict[int, Listing]) -> Ints:
+        """The more seats there are, the less room each gets beyond what its pair is likely to need."""
+        seats = len(self.seats)
+        usual = min(max(500_000 // seats, FEW_ROUTES), 128)
+        needed = np.bincount(self._rough.routes().pair, minlength=len(self._counts))
+        ample = np.minimum(usual * np.ceil(ROOM_FOR_NEEDED * needed / usual), min(LARGEST_SET, 20_000_000 // seats))
+        capacities: Ints = np.maximum(ample, usual).astype(np.int64)
+        for pair, listing in listings.items():
+            capacities[pair] = max(capacities[pair], 2 * len(listing.routes))
+        return capacities
+
     def _plan(self, agents: Sequence[Agent]) -> Plan:
-        pairs, pair_of, kinds = len(self._counts), self.pair_of, dict(zip(map(id, agents), agents, strict=True))
         manner = {
-            key: ON_LINKS if agent.space == "links" else ADMITS if agent.admits_actions() else KEEPS
-            for key, agent in kinds.items()
+            key: ON_LINKS if agent.space == "links" else ADMITS if agent.admits_actions() and not self.fixed else KEEPS
+            for key, agent in dict(zip(map(id, agents), agents, strict=True)).items()
         }
         manners = np.array([manner[id(agent)] for agent in agents])
-        listings = {}
-        if pairs * len(self.links) <= SMALL_NETWORK and not self.routes:
-            listings = {pair: found for pair in range(pairs) if (found := self.listing(pair, FEW_ROUTES))[1]}
-        wanted = set(range(pairs) if self.routes else pair_of[manners == KEEPS].tolist()) - set(listings)
-        most = self.routes or LISTED_BY_DEFAULT
-        within_limit("listed routes", len(wanted) * most, MAX_LISTED, "let the route sets grow")
-        listings |= {pair: self.listing(pair, most) for pair in wanted}
-        settled = np.full(pairs, self.routes is not None)
-        settled[[pair for pair, (_, complete) in listings.items() if complete]] = True
-        manners[(manners == ADMITS) & settled[pair_of]] = KEEPS
-        complete = len(listings) == pairs and all(found[1] for found in listings.values()) and ON_LINKS not in manners
-        capacity = min(max(500_000 // len(agents), FEW_ROUTES), 128)
-        return Plan({pair: listings[pair][0] for pair in sorted(listings)}, capacity, complete, manners)
+        listings = self._listings_for(set(self.pair_of[manners == KEEPS].tolist()))
+        complete = np.zeros(len(self._counts), bool)
+        complete[[pair for pair, listing in listings.items() if listing.complete]] = True
+        manners[(manners == ADMITS) & complete[self.pair_of]] = KEEPS
+        capacities = self._capacities(listings) if ADMITS in manners else np.zeros(len(complete), np.int64)
+        return Plan(dict(sorted(listings.items())), capacities, complete, manners)
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
         network, trips, plan = self.network, self.network.trips, self._plan(agents)
-        growing = Setting(plan.capacity, rounds)
+        capacities = plan.capacities.tolist()
+        growing = {capacity: Setting(capacity, rounds) for capacity in set(capacities)}
 
         @functools.cache
         def setting(pair: int, manner: int) -> Setting:
             if manner == ON_LINKS:
                 graph = path_graph(network, self.links, trips.origin.item(pair), trips.destination.item(pair))
                 return Setting(len(network.tail), rounds, network.link_names, graph=graph)
-            paths = plan.listed[pair]
-            return Setting(
-                len(paths), rounds, RouteNames(network, np.concatenate(paths), np.cumsum([0, *map(len, paths)]))
-            )
+            paths = plan.listings[pair].routes
+            return Setting(len(paths), rounds, RouteNames(network, paths))
 
         seats = zip(self.pair_of.tolist(), plan.manners.tolist(), strict=True)
-        settings = [growing if manner == ADMITS else setting(pair, manner) for pair, manner in seats]
+        settings = [growing[capacities[pair]] if manner == ADMITS else setting(pair, manner) for pair, manner in seats]
         shown = self.pair_of == np.argmax(trips.demand)
         return Layout(
             settings, [len(network.tail)] * len(agents), self.weights, shown.tolist(), ADMITS in plan.manners, plan
         )
 
     def install(self, match: Match) -> tuple[Kernel, Struct]:
-        network, seats, (listed, capacity, complete, manners) = self.network, match.seats, match.layout.plan
-        demand, size = make_demand(network, self.links), len(network.tail)
-        root = np.searchsorted(demand.origins, network.trips.origin)
-        stops, weights = np.cumsum(self._counts), demand.amount / self._counts
-        pairs = Pair(len(root), first_seat=stops - self._counts, stop_seat=stops, weight=weights)
-        counts, admitting = pairs.every("listed"), np.flatnonzero(manners == ADMITS)
-        counts[list(listed)] = list(map(len, listed.values()))
-        pairs.every("grows")[self.pair_of[admitting]] = True
-        pairs.every("leader")[self.pair_of[admitting]] = admitting
-        paths = [(root.item(pair), path) for pair, own in listed.items() for path in own]
-        routes, numbers = make_routes(len(demand.origins), len(network.nodes), paths)
-        widths = np.where(pairs.every("grows"), capacity, counts)
-        starts, names = np.cumsum(widths) - widths, np.zeros(widths.sum(), np.uint32)
-        names[[starts[pair] + slot for pair, own in listed.items() for slot in range(len(own))]] = numbers
-        seats.bind("names", names, None, starts[self.pair_of])
-        seats.span = self.ceiling or 1.0
-        roads = Roads(demand=demand, pairs=pairs, latency=network.latency(), routes=routes, toll=network.costs.toll)
-        roads.flow, roads.cost, roads.flow_total, roads.cost_total, roads.scratch, roads.usage = np.zeros((6, size))
-        roads.shares, roads.twins = np.zeros(capacity), np.zeros(widths.max(), np.int64)
-        roads.reach = np.zeros(len(self.seats))
-        roads.complete, roads.ceiling = complete, self.ceiling or 0.0
-        roads.unit = cost_unit(network.time(network.costs.reference))
-        if match.layout.grows:
-            roads.spare = len(demand.origins) * len(network.nodes)
-            reserve(routes, 2 * roads.spare)
+        network, seats = self.network, match.seats
+        plan: Plan = match.layout.plan
+        demand = make_demand(network, self.links)
+        roads = Roads(demand=demand, latency=network.latency(), toll=network.costs.toll, unit=self._link_unit)
+        for name in "flow", "cost", "flow_total", "cost_total", "scratch", "usage", "own_cost":
+            setattr(roads, name, np.zeros(len(network.tail)))
+        roads.used = np.zeros(len(network.tail), np.uint32)
+        roads.complete = bool(plan.complete.all()) and ON_LINKS not in plan.manners
+        self._install_routes(match, roads)
         if self.drivers:
-            roads.kinds, pairs.every("kind")[:] = np.unique(weights, return_inverse=True)
-            roads.joined, roads.joined_total = np.zeros((2, len(roads.kinds), size))
-            roads.relief = np.zeros((0 if complete else self.drivers, size))
-            roads.backward = network.graph(self.links, reverse=True)
-            roads.backward.distance[:] = math.inf
-        if len(on_links := np.flatnonzero(manners == ON_LINKS)):
+            self._install_drivers(match, roads)
+        if len(on_links := np.flatnonzero(plan.manners == ON_LINKS)):
             spaces = make_paths(demand.graph, network.trips.origin, network.trips.destination)
             seats.bind("space", path_space, on_links)
             seats.bind("paths", spaces, on_links, self.pair_of[on_links])
+        partial = ~plan.complete[self.pair_of] & (plan.manners != ON_LINKS)
+        seats.every("bounded")[partial] = False
+        seats.set(confined=partial & (plan.manners == KEEPS), unbounded=True)
+        if self.ceiling:
+            seats.span = self.ceiling
+        else:
+            set_scales(match, *self._scales)
         return congestion, roads
 
-    def make_room(self, match: Match) -> None:
-        roads: Any = match.board.rules
-        reserve(roads.routes, roads.spare)
+    def _install_routes(self, match: Match, roads: Roads) -> None:
+        plan: Plan = match.layout.plan
+        origins, nodes = roads.demand.origins, len(self.network.nodes)
+        listed = {pair: listing.routes for pair, listing in plan.listings.items()}
+        stops = np.cumsum(self._counts)
+        roads.pairs = pairs = Pair(len(stops), first_seat=stops - self._counts, stop_seat=stops)
+        pairs.weight = roads.demand.amount / self._counts
+        pairs.every("listed")[list(listed)] = list(map(len, listed.values()))
+        admitting = np.flatnonzero(plan.manners == ADMITS)
+        pairs.every("grows")[self.pair_of[admitting]] = True
+        pairs.every("leader")[self.pair_of[admitting]] = admitting
 
-    def labels(self, match: Match, seat: int, actions: Ints) -> Sequence[str]:
-        if not match.layout.grows or match.layout.settings[seat].graph:
-            return super().labels(match, seat, actions)
-        roads: Any = match.board.rules
-        return list(route_names(self.network, *links_of(roads.routes, actions)))
+        root = np.searchsorted(origins, self.network.trips.origin)
+        paths = [(root.item(pair), path) for pair, own in listed.items() for path in own]
+        roads.routes, numbers = make_routes(len(origins), nodes, paths)
+        widths = np.where(pairs.every("grows"), plan.capacities, pairs.every("listed"))
+        starts = np.cumsum(widths) - widths
+        names = np.zeros(widths.sum(), np.uint32)
+        names[[starts[pair] + slot for pair, own in listed.items() for slot in range(len(own))]] = numbers
+        match.seats.bind("names", names, None, starts[self.pair_of])
+        roads.set(shares=np.zeros(widths.max()), twins=np.zeros(widths.max(), np.int64))
+        if match.layout.grows:
+            roads.spare = 2 * (len(origins) + 1) * nodes  # half for the day's shortest routes, half for the leaders
+            reserve(roads.routes, 2 * roads.spare)
+
+    def _install_drivers(self, match: Match, roads: Roads) -> None:
+        network, links = self.network, len(self.network.tail)
+        if match.terms.mode == "mixed":
+            require_whole_powers(network)
+        roads.moments = make_moments(network)
+        roads.kinds, roads.pairs.every("kind")[:] = np.unique(roads.pairs.every("weight"), return_inverse=True)
+        roads.joined, roads.joined_total = np.zeros((2, len(roads.kinds), links))
+        roads.relief = np.zeros((0 if roads.complete else len(self.seats), links))
+        roads.backward = network.graph(self.links, reverse=True)
+        roads.backward.distance[:] = math.inf
+        roads.exits = np.zeros(len(network.nodes), np.uint32)
 
     def outcome(self, match: Match) -> dict[str, Callable[[], pd.DataFrame]]:
         roads: Any = match.board.rules
         network, weight, cost, flow = self.network, match.board.weight, roads.cost.copy(), roads.flow.copy()
         average, routes = roads.flow_total / weight, roads.routes
+        undrawn = self.drivers and match.terms.mode == "mixed"
+        time = np.where(np.isfinite(self.usual_cost), cost - network.costs.toll, np.inf) if undrawn else network.time(flow)
         used = np.flatnonzero(routes.total[: routes.size] > 0)
         flows = {"flow": routes.flow[used], "average_flow": routes.total[used] / weight}
 
@@ -237,7 +288,7 @@ class Crowd(RouteChoice, alone=False):
 
         return {
             "nodes": network.node_table,
-            "links": lambda: network.link_table(flow=flow, average_flow=average, time=network.time(flow)),
+            "links": lambda: network.link_table(flow=flow, average_flow=average, time=time),
             "routes": by_route,
         }
 

@@ -3,24 +3,53 @@
 import math
 
 from arena.engine.board import Board
-from arena.games.routes.roads import Pair, Roads
+from arena.games.routes.roads import Pair, Roads, has_drivers
 from arena.networks.demand import demand_times_distance, search_from
 from arena.networks.latency import price_links
-from arena_agents.core.native import helper, signed
+from arena_agents.core.native import Floats, helper, signed
 from arena_agents.core.numerics import dot, smallest
 
 MEASURES = ("gap", "last_gap", "total_time", "last_total_time")
+GAP, LAST_GAP, TOTAL_TIME, LAST_TOTAL_TIME = range(4)
+
+
+@helper
+def cost_paid(roads: Roads, flow: Floats, share: float) -> float:
+    """Everybody's cost at that share of the flow. It leaves the links' costs in `scratch`."""
+    price_links(roads.latency, roads.scratch, flow, share, 0.0)
+    return share * dot(flow, roads.scratch)
+
+
+@helper
+def relative_gap(paid: float, least: float) -> float:
+    return 1 - least / paid if paid > least else 0.0
 
 
 @helper
 def measure_flows(board: Board, roads: Roads) -> None:
-    for last in range(2):
-        flow, share = (roads.flow, 1.0) if last else (roads.flow_total, 1 / board.weight)
-        price_links(roads.latency, roads.scratch, flow, share, 0.0)
-        paid = share * dot(flow, roads.scratch)
-        least = roads.shortest if last and board.grows else demand_times_distance(roads.demand, roads.scratch, False)
-        board.measures[last] = 1 - least / paid if paid > least else 0.0
-        board.measures[2 + last] = paid - share * dot(flow, roads.toll)
+    measures = board.measures
+    share = 1 / board.weight
+    paid = cost_paid(roads, roads.flow_total, share)
+    measures[GAP] = relative_gap(paid, demand_times_distance(roads.demand, roads.scratch, False))
+    measures[TOTAL_TIME] = paid - share * dot(roads.flow_total, roads.toll)
+
+    undrawn = has_drivers(roads) and not board.sampled
+    paid = cost_paid(roads, roads.flow, 1.0)
+    searched = board.grows and not undrawn
+    least = roads.shortest if searched else demand_times_distance(roads.demand, roads.scratch, False)
+    measures[LAST_GAP] = relative_gap(paid, least)
+    measures[LAST_TOTAL_TIME] = (expected_payments(board, roads) if undrawn else paid) - dot(roads.flow, roads.toll)
+
+
+@helper
+def expected_payments(board: Board, roads: Roads) -> float:
+    """More than the mean flow would pay, since most drivers are on a link on its crowded days."""
+    paid = 0.0
+    for index in range(len(roads.demand.amount)):
+        pair = roads.pairs[index]
+        for place in range(pair.first_seat, pair.stop_seat):
+            paid += pair.weight * board.seats[place].paid
+    return paid
 
 
 @helper
@@ -35,7 +64,7 @@ def find_best_routes(board: Board, roads: Roads) -> None:
                 seat = board.seats[place]
                 if roads.complete:
                     seat.best = smallest(seat.total)
-                elif len(roads.kinds):
+                elif has_drivers(roads):
                     seat.best = best_for_driver(roads, pair, place, demand.origins[origin], target) - seat.low_total
                 else:
                     seat.best = demand.graph.distance[target] - seat.low_total
@@ -43,17 +72,19 @@ def find_best_routes(board: Board, roads: Roads) -> None:
 
 @helper
 def best_for_driver(roads: Roads, pair: Pair, place: int, origin: int, target: int) -> float:
-    """The shortest path under one driver's own total costs.
+    """The length of the shortest path under one driver's own total costs. `exits` gives its link out of each node.
 
     They are at least the common totals, whose distances the last search left. So a search back from the target can
     drop every node that those distances show to be no better than the common shortest path, which is nearly all.
     """
-    forward, backward = roads.demand.graph, roads.backward
+    forward, backward, exits = roads.demand.graph, roads.backward, roads.exits
     joined, relief, lower = roads.joined_total[pair.kind], roads.relief[place], forward.distance
     best, node = 0.0, target
     while node != origin:
-        best += joined[forward.via[node]] - relief[forward.via[node]]
-        node = signed(forward.tail[forward.via[node]])
+        link = forward.via[node]
+        best += joined[link] - relief[link]
+        node = signed(forward.tail[link])
+        exits[node] = link
     onward, queue, waiting, touched = backward.distance, backward.order, backward.place, backward.via
     onward[target], queue[0], touched[0], count, start, end = 0.0, target, target, 1, 0, 1
     while start != end:
@@ -66,10 +97,12 @@ def best_for_driver(roads: Roads, pair: Pair, place: int, origin: int, target: i
                 continue
             if before == origin:
                 best = length
+                exits[before] = link
             elif backward.through[before]:
                 if onward[before] == math.inf:
                     touched[count], count = before, count + 1
                 onward[before] = length
+                exits[before] = link
                 if not waiting[before]:
                     waiting[before], queue[end], end = 1, before, end + 1 if end + 1 < len(queue) else 0
     for k in range(count):

@@ -2,19 +2,17 @@
 
 import math
 
-from arena.engine.board import FULL, NEEDS_ROOM, Board, Place, round_weight
+from arena.engine.board import Board, Place, round_weight
 from arena.games.routes.base import show_links
+from arena.games.routes.growth import BETTER
+from arena.games.routes.moments import Moments, add_driver, clear_links, expected_cost
+from arena.games.routes.scale import clip_on
 from arena.networks.demand import Demand, search_from
-from arena.networks.latency import Latency, cost_and_slope, price_links
+from arena.networks.latency import Latency, price_links
 from arena.networks.routes import Routes, load, price, shortest_route
 from arena.networks.search import Graph
-from arena_agents.core.native import Floats, Ints, Matrix, Struct, helper, invoke
-from arena_agents.core.numerics import add, assign, dot, fill
-from arena_agents.core.seat import ADMIT
-
-TOLERANCE = 0.25  # a route this much slower than the day's fastest has loss 1
-FREE_TRIP = 0.01  # for that purpose no trip is faster than this share of the day's mean
-FIRST_DAYS, WIDENING, NARROWING = 50, 1.25, 0.998  # after its wild first days, a seat's scale follows its own excess
+from arena_agents.core.native import Floats, Indices, Ints, Matrix, Struct, helper
+from arena_agents.core.numerics import add, assign, fill
 
 
 class Pair(Struct):
@@ -33,18 +31,19 @@ class Roads(Struct):
     pairs: Pair
     latency: Latency
     routes: Routes
+    moments: Moments  # for drivers whose routes are not drawn
     toll: Floats
     flow: Floats
     cost: Floats
     flow_total: Floats
     cost_total: Floats
     scratch: Floats
-    usage: Floats  # the links of the seat in hand; otherwise zero
+    usage: Floats  # the chance that the seat in hand takes each link; otherwise zero
+    used: Indices  # the links where that is not zero
+    own_cost: Floats  # there, the cost if it surely takes the link
     shares: Floats
-    reach: Floats  # by seat, the least span of its scale
     twins: Ints  # by action, a seat of the pair in hand whose losses are known
     shortest: float  # today's demand times distance, where routes grow
-    ceiling: float
     unit: float
     spare: int  # the most nodes that a day can add to `routes`
     complete: bool  # every seat lists every route
@@ -53,6 +52,12 @@ class Roads(Struct):
     joined_total: Matrix
     relief: Matrix  # driver, link: what `joined_total` overstates, for the days on which the driver was there already
     backward: Graph
+    exits: Indices
+
+
+@helper
+def has_drivers(roads: Roads) -> bool:
+    return len(roads.kinds) > 0
 
 
 @helper
@@ -73,106 +78,116 @@ def load_links(board: Board, roads: Roads, drawn: bool) -> None:
                 for i in range(seat.n):
                     by_route[seat.names[i]] += pair.weight * seat.strategy[i]
     load(routes, by_route, flow)
-    price_links(roads.latency, roads.cost, flow, 1.0, 0.0)
-    for kind in range(len(roads.kinds)):
-        price_links(roads.latency, roads.joined[kind], flow, 1.0, roads.kinds[kind])
+    if has_drivers(roads) and not drawn:
+        price_in_expectation(board, roads)
+    else:
+        price_links(roads.latency, roads.cost, flow, 1.0, 0.0)
+        for kind in range(len(roads.kinds)):
+            price_links(roads.latency, roads.joined[kind], flow, 1.0, roads.kinds[kind])
     price(routes, roads.cost)
 
 
 @helper
-def mark_usage(roads: Roads, seat: Place, drawn: bool) -> None:
-    routes, usage = roads.routes, roads.usage
+def price_in_expectation(board: Board, roads: Roads) -> None:
+    moments, latency = roads.moments, roads.latency
+    clear_links(moments)
+    for index in range(len(roads.demand.amount)):
+        pair = roads.pairs[index]
+        for place in range(pair.first_seat, pair.stop_seat):
+            for link in roads.used[: mark_usage(roads, board.seats[place], False)]:
+                load = pair.weight * latency.per_reference[link]
+                add_driver(moments, moments.cumulants[link], load, roads.usage[link], 1.0)
+                roads.usage[link] = 0.0
+    for link in range(len(roads.cost)):
+        roads.cost[link] = expected_cost(moments, latency, link, 0.0, 0.0)
+        for kind in range(len(roads.kinds)):
+            roads.joined[kind, link] = expected_cost(moments, latency, link, roads.kinds[kind], 0.0)
+
+
+@helper
+def mark_usage(roads: Roads, seat: Place, drawn: bool) -> int:
+    """Fill `usage` and `used`, and return the number of links in use. The caller sets `usage` to zero again."""
+    routes, usage, used = roads.routes, roads.usage, roads.used
+    count = 0
     if seat.space:
         assign(usage, 1.0, seat.played if drawn else seat.strategy)
-        return
+        for link in range(len(usage)):
+            if usage[link]:
+                used[count] = link
+                count += 1
+        return count
     for i in range(seat.action if drawn else 0, seat.action + 1 if drawn else seat.n):
-        node, share = seat.names[i], 1.0 if drawn else seat.strategy[i]
-        while node >= routes.roots:
-            usage[routes.link[node]] += share
+        share = 1.0 if drawn else seat.strategy[i]
+        node = seat.names[i]
+        while share and node >= routes.roots:
+            last = routes.link[node]
+            if not usage[last]:
+                used[count] = last
+                count += 1
+            usage[last] += share
             node = routes.parent[node]
+    return count
 
 
 @helper
-def driver_cost(roads: Roads, pair: Pair, link: int) -> float:
-    """A link's cost if the driver in hand surely takes it, and the others do as they did."""
-    usage = roads.usage[link]
-    if usage == 0 or usage == 1:
-        return float(roads.cost[link] if usage else roads.joined[pair.kind, link])
-    return cost_and_slope(roads.latency, link, roads.flow[link] + pair.weight * (1 - usage))[0]
+def write_population_losses(roads: Roads, seat: Place) -> None:
+    if seat.space:
+        assign(seat.loss, 1.0, roads.cost)
+    else:
+        for i in range(seat.n):
+            seat.loss[i] = roads.routes.value[seat.names[i]]
 
 
 @helper
-def release(roads: Roads, pair: Pair, place: int, link: int, commit: bool) -> None:
-    if commit and len(roads.relief) and roads.usage[link]:
-        roads.relief[place, link] += roads.joined[pair.kind, link] - driver_cost(roads, pair, link)
-    roads.usage[link] = 0.0
+def write_driver_losses(board: Board, roads: Roads, pair: Pair, place: int, drawn: bool, commit: bool) -> None:
+    """What each of a driver's actions would have cost, had the others done as they did."""
+    seat = board.seats[place]
+    routes, usage, own_cost = roads.routes, roads.usage, roads.own_cost
+    joined = roads.joined[pair.kind]
+    twin = roads.twins[seat.action] if drawn and not seat.space else -1
+    known = pair.first_seat <= twin < place and board.seats[twin].n == seat.n
+    if known:
+        assign(seat.loss, 1.0, board.seats[twin].loss)
+        if roads.complete:
+            return
+    used = roads.used[: mark_usage(roads, seat, drawn)]
+    for link in used:
+        if drawn:
+            own_cost[link] = roads.cost[link]
+        else:
+            own_cost[link] = expected_cost(roads.moments, roads.latency, link, pair.weight, usage[link])
+    if seat.space:
+        for i in range(seat.n):
+            seat.loss[i] = own_cost[i] if usage[i] else joined[i]
+    elif not known:
+        for i in range(seat.n):
+            node, cost = seat.names[i], 0.0
+            while node >= routes.roots:
+                last = routes.link[node]
+                cost += own_cost[last] if usage[last] else joined[last]
+                node = routes.parent[node]
+            seat.loss[i] = cost
+        if drawn:
+            roads.twins[seat.action] = place
+    for link in used:
+        usage[link] = 0.0
+        if commit and not roads.complete:
+            roads.relief[place, link] += joined[link] - own_cost[link]
 
 
 @helper
 def write_losses(board: Board, roads: Roads, pair: Pair, place: int, drawn: bool, commit: bool) -> None:
-    """What each of a seat's actions would have cost."""
-    seat, routes, drivers = board.seats[place], roads.routes, len(roads.kinds) > 0
-    loss, watching = seat.loss, len(seat.context) > 0
-    twin = roads.twins[seat.action] if drawn and not seat.space else -1
-    known = pair.first_seat <= twin < place and board.seats[twin].n == seat.n
-    marked = drivers and not (known and roads.complete)
-    if marked:
-        mark_usage(roads, seat, drawn)
-    if known:
-        assign(loss, 1.0, board.seats[twin].loss)
+    if has_drivers(roads):
+        write_driver_losses(board, roads, pair, place, drawn, commit)
     else:
-        for i in range(seat.n):
-            if seat.space:
-                loss[i] = driver_cost(roads, pair, i) if drivers else roads.cost[i]
-            elif drivers:
-                node, loss[i] = seat.names[i], 0.0
-                while node >= routes.roots:
-                    loss[i] += driver_cost(roads, pair, routes.link[node])
-                    node = routes.parent[node]
-            else:
-                loss[i] = routes.value[seat.names[i]]
-        if drawn and not seat.space:
-            roads.twins[seat.action] = place
-    if marked:
-        for i in range(seat.n):
-            if seat.space:
-                release(roads, pair, place, i, commit)
-            elif i == seat.action or not drawn:
-                node = seat.names[i]
-                while node >= routes.roots:
-                    release(roads, pair, place, routes.link[node], commit)
-                    node = routes.parent[node]
-    if watching:
-        mark_usage(roads, seat, seat.draws)
-        show_links(seat, roads.cost, roads.unit, roads.usage)
-        fill(roads.usage, 0.0)
-
-
-@helper
-def choose_scale(board: Board, roads: Roads, place: int, fastest: float, floor: float) -> None:
-    """Congested costs have no handy limit, so each day has its own scale. A seat's scale tells it nothing hidden."""
-    seat = board.seats[place]
-    loss, least, most = seat.loss, fastest, 0.0
-    for i in range(seat.n):
-        least, most = loss[i] if loss[i] < least else least, loss[i] if loss[i] > most else most
-    if roads.ceiling:
-        seat.bounded = seat.bounded and most <= roads.ceiling * (1 + 1e-12)
-    elif seat.feedback == FULL and not seat.space:
-        # Where others keep swinging, the rare terrible days matter most, and clipping them would hide them for ever.
-        seat.low, seat.span = least, max(TOLERANCE * max(least, floor), roads.reach[place])
-        if board.round >= FIRST_DAYS:
-            clipped = dot(seat.strategy, loss) - least > 0.5 * seat.span
-            roads.reach[place] = WIDENING * seat.span if clipped else NARROWING * roads.reach[place]
-    else:
-        today = dot(seat.played, loss) if seat.space else loss[seat.action]
-        mean = (seat.paid_total + today) / (board.round + 1)
-        seat.span = 2 * mean if mean > 0 else 1.0
+        write_population_losses(roads, board.seats[place])
 
 
 @helper
 def settle_day(board: Board, roads: Roads, drawn: bool) -> None:
     demand, routes, graph = roads.demand, roads.routes, roads.demand.graph
     weight = round_weight(board, board.round + 1)
+    clip = clip_on(board.round + 1)
     add(roads.flow_total, weight, roads.flow)
     add(routes.total[: routes.size], weight, routes.flow)
     add(roads.cost_total, 1.0, roads.cost)
@@ -180,57 +195,29 @@ def settle_day(board: Board, roads: Roads, drawn: bool) -> None:
         add(roads.joined_total[kind], 1.0, roads.joined[kind])
     for i in range(len(roads.twins)):
         roads.twins[i] = -1
-    everyone = 0.0
-    for index in range(len(demand.amount)):
-        everyone += demand.amount[index]
-    floor, roads.shortest = FREE_TRIP * dot(roads.flow, roads.cost) / everyone + 1e-100, 0.0
+    roads.shortest = 0.0
     for origin in range(len(demand.origins)):
         if board.grows:
             search_from(demand, origin, roads.cost, True)
         for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
             pair, target = roads.pairs[index], demand.destination[index]
-            fastest = graph.distance[target] if pair.grows and not len(roads.kinds) else math.inf
             for place in range(pair.first_seat, pair.stop_seat):
+                seat = board.seats[place]
                 write_losses(board, roads, pair, place, drawn, True)
-                choose_scale(board, roads, place, fastest, floor)
+                seat.clip = clip
+                if len(seat.context):
+                    mark_usage(roads, seat, seat.draws)
+                    show_links(seat, roads.cost, roads.unit, roads.usage)
+                    fill(roads.usage, 0.0)
             roads.shortest += demand.amount[index] * graph.distance[target]
-            if pair.grows:
-                known, least = board.seats[pair.leader].names, math.inf
-                for i in range(len(known)):
-                    least = routes.value[known[i]] if routes.value[known[i]] < least else least
-                if least > graph.distance[target] * (1 + 1e-9):
-                    pair.fresh = shortest_route(routes, graph, origin, demand.origins[origin], target)
+            if pair.grows and graph.distance[target] < BETTER * cheapest_held(board, roads, pair):
+                pair.fresh = shortest_route(routes, graph, origin, demand.origins[origin], target)
 
 
 @helper
-def admits(pair: Pair, seat: Place) -> bool:
-    return pair.grows and not seat.space and seat.capacity > pair.listed
-
-
-@helper
-def admit_routes(board: Board, roads: Roads) -> None:
-    """Give each pair the route that it found today. In a full set it replaces the least likely one."""
-    for index in range(len(roads.demand.amount)):
-        pair = roads.pairs[index]
-        if not pair.fresh:
-            continue
-        leader = board.seats[pair.leader]
-        slot = leader.n
-        if slot == leader.capacity:
-            shares = roads.shares[:slot]
-            fill(shares, 0.0)
-            for place in range(pair.first_seat, pair.stop_seat):
-                if admits(pair, board.seats[place]):
-                    add(shares, 1.0, board.seats[place].strategy)
-            slot = max(pair.listed, 1)  # action 0 stays too, for agents that are fixed on it
-            for i in range(slot + 1, len(shares)):
-                slot = i if shares[i] < shares[slot] else slot
-        for place in range(pair.first_seat, pair.stop_seat):
-            seat = board.seats[place]
-            if admits(pair, seat):
-                seat.n, seat.newcomer = max(seat.n, slot + 1), slot
-                seat.names[slot], seat.average[slot] = pair.fresh, 0.0
-                invoke(seat.kernel, ADMIT, seat, seat.own)
-        pair.fresh = 0
-    if roads.routes.size + roads.spare > len(roads.routes.parent):
-        board.halted = NEEDS_ROOM
+def cheapest_held(board: Board, roads: Roads, pair: Pair) -> float:
+    """Of a growing pair's routes, as they were last priced."""
+    least = math.inf
+    for route in board.seats[pair.leader].names:
+        least = min(least, roads.routes.value[route])
+    return least

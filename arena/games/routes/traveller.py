@@ -4,20 +4,36 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from arena.engine.board import MEASURE, PLAY, RESET, Board
+from arena.engine.board import GROW, MEASURE, PLAY, RESET, Board, Place
 from arena.engine.game import Layout
 from arena.engine.match import Match
 from arena.games.arrays import long_form
-from arena.games.routes.base import RouteChoice, cost_unit, show_links
+from arena.games.routes.base import Listing, RouteChoice, cost_unit, show_links
+from arena.games.routes.growth import BETTER, admit, ask_for_room, is_review_day, least_likely
 from arena.games.routes.traffic import Days, Traffic, draw_day, read_traffic
+from arena.networks.equilibrium import UsedRoutes, equilibrate
+from arena.networks.latency import Latency
 from arena.networks.paths import Paths, make_paths, path_graph, path_space
-from arena.networks.routes import Routes, flow_by_link, links_of, load, make_routes, price, route_names, route_table
+from arena.networks.routes import (
+    RouteNames,
+    Routes,
+    clear,
+    flow_by_link,
+    links_of,
+    load,
+    make_routes,
+    price,
+    reserve,
+    route_table,
+    shortest_route,
+)
 from arena.networks.search import Searcher, search
 from arena_agents.core.agent import Agent, PathGraph, Setting
 from arena_agents.core.errors import InputError
@@ -30,7 +46,9 @@ LISTED_BY_DEFAULT = 256
 class Commute(Struct):
     days: Days
     paths: Paths
-    routes: Routes
+    routes: Routes  # its `total` holds the play on routes that were given up
+    listed: int  # the routes that the traveller starts with and always keeps
+    spare: int  # the most nodes that a day can add to `routes`
     cost: Floats
     cost_total: Floats
     exposure: Floats  # what an adversary knows of today's links
@@ -40,31 +58,64 @@ class Commute(Struct):
 
 @kernel
 def commute(call: int, board: Board, rules: Commute) -> None:
-    seat, routes, cost = board.seats[0], rules.routes, rules.cost
+    seat = board.seats[0]
     if call == RESET:
         fill(rules.cost_total, 0.0)
         fill(rules.driven, 0.0)
         fill(seat.context, 0.0)
+        if board.grows:
+            clear(rules.routes)
+            seat.n = rules.listed
     elif call == MEASURE:
-        paths = rules.paths
-        search(paths.graph, rules.cost_total, paths.source, paths.tree, False)
-        seat.best = paths.graph.distance[paths.target] - seat.low_total
+        seat.best = best_in_hindsight(rules) - seat.low_total
     elif call == PLAY:
-        if rules.days.adversary and seat.opaque:  # it may not see a draw, so it gets yesterday's route
-            assign(rules.exposure, 1.0, rules.driven)
-        elif rules.days.adversary:
-            on_links(board, routes, rules.exposure, False)
-        draw_day(rules.days, board.key, board.round, rules.exposure, cost)
-        add(rules.cost_total, 1.0, cost)
-        if rules.days.adversary or len(seat.context):
-            on_links(board, routes, rules.driven, seat.draws)
-            show_links(seat, cost, rules.unit, rules.driven)
-        if seat.space:
-            assign(seat.loss, 1.0, cost)
-        else:
-            price(routes, cost)
-            for i in range(seat.n):
-                seat.loss[i] = routes.value[seat.names[i]]
+        travel(board, seat, rules)
+    elif call == GROW and is_review_day(board.round):
+        admit_leader(seat, rules)
+        ask_for_room(board, rules.routes, rules.spare)
+
+
+@helper
+def travel(board: Board, seat: Place, rules: Commute) -> None:
+    routes, cost = rules.routes, rules.cost
+    if rules.days.adversary and seat.opaque:  # it may not see a draw, so it gets yesterday's route
+        assign(rules.exposure, 1.0, rules.driven)
+    elif rules.days.adversary:
+        on_links(board, routes, rules.exposure, False)
+    draw_day(rules.days, board.key, board.round, rules.exposure, cost)
+    add(rules.cost_total, 1.0, cost)
+    if rules.days.adversary or len(seat.context):
+        on_links(board, routes, rules.driven, seat.draws)
+        show_links(seat, cost, rules.unit, rules.driven)
+    if seat.space:
+        assign(seat.loss, 1.0, cost)
+    else:
+        price(routes, cost)
+        for i in range(seat.n):
+            seat.loss[i] = routes.value[seat.names[i]]
+
+
+@helper
+def best_in_hindsight(rules: Commute) -> float:
+    paths = rules.paths
+    search(paths.graph, rules.cost_total, paths.source, paths.tree, False)
+    return float(paths.graph.distance[paths.target])
+
+
+@helper
+def admit_leader(seat: Place, rules: Commute) -> None:
+    routes, paths = rules.routes, rules.paths
+    best = best_in_hindsight(rules)
+    price(routes, rules.cost_total)
+    for route in seat.names:
+        if best >= BETTER * routes.value[route]:
+            return
+    slot = seat.n
+    if slot == seat.capacity:
+        slot = least_likely(seat.strategy, rules.listed)
+        routes.total[seat.names[slot]] += seat.average[slot]
+        routes.flow[seat.names[slot]] = 0.0
+    admit(seat, slot, shortest_route(routes, paths.graph, 0, paths.source, paths.target), False)
 
 
 @helper
@@ -109,28 +160,38 @@ class Traveller(RouteChoice, alone=True):
         trips = self.network.trips
         return path_graph(self.network, self.links, int(trips.origin[0]), int(trips.destination[0]))
 
-    def _listed(self) -> tuple[Routes, Any, bool]:
-        paths, complete = self.listing(0, self.routes or LISTED_BY_DEFAULT)
-        routes, numbers = make_routes(1, len(self.network.nodes), [(0, path) for path in paths])
-        return routes, np.array(numbers), complete
+    def needed_routes(self) -> UsedRoutes | None:
+        """An adversary makes a link's mean cost rise with its probability, as congestion would."""
+        if not isinstance(self.traffic, Traffic) or not self.traffic.adversary:
+            return None
+        usual = self.usual_cost
+        ones = np.ones((len(usual), 1))
+        slopes = self.traffic.adversary * usual[:, None]
+        latency = Latency(constant=usual, per_reference=ones[:, 0], coefficient=slopes, power=ones)
+        one_trip = self.network.scaled(1 / self.network.trips.demand.item())
+        return equilibrate(one_trip, latency, 1e-4, LISTED_BY_DEFAULT).routes()
 
     @functools.cached_property
-    def _route_names(self) -> list[str]:
-        return list(route_names(self.network, *links_of(*self._listed()[:2])))
+    def _listing(self) -> Listing:
+        return self.listings([0], self.routes or LISTED_BY_DEFAULT, with_needed=not self.routes)[0]
 
     @functools.cached_property
     def _listed_range(self) -> tuple[float, float]:
-        paths = self.listing(0, self.routes or LISTED_BY_DEFAULT)[0]
-        sums = (self._extremes[:, list(path)].sum(axis=1) for path in paths)
+        sums = (self._extremes[:, list(path)].sum(axis=1) for path in self._listing.routes)
         lows, highs = zip(*((float(days.min()), float(days.max())) for days in sums), strict=True)
         return min(lows), max(highs)
+
+    def _distance(self, cost: Floats) -> float:
+        trips = self.network.trips
+        distances = Searcher(self.network.graph(self.links), cost).distances(trips.origin.item())
+        return float(distances[trips.destination.item()])
 
     @functools.cached_property
     def _path_span(self) -> float:
         """The range of all paths' costs over all days; with cycles, where that is hard, a typical trip's cost."""
         graph = self._path_graph
         if not graph.acyclic:
-            return float(Searcher(self._graph, self._extremes.mean(axis=0)).distances(graph.source)[graph.target])
+            return self._distance(self._extremes.mean(axis=0))
         signs = np.array([[1.0], [-1.0]])
         least = {graph.source: np.zeros((2, len(self._extremes)))}  # of the cost, and of minus the cost
         for link in graph.usable.tolist():
@@ -139,10 +200,14 @@ class Traveller(RouteChoice, alone=True):
         return float(-least[graph.target][1].min() - least[graph.target][0].min())
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
+        (agent,) = agents
         links = self.network.link_names
-        if agents[0].space == "links" or (agents[0].space == "any" and self.routes is None):
+        if agent.space == "links" or (agent.space == "any" and not self.fixed):
             return Layout([Setting(len(links), rounds, links, graph=self._path_graph)], [len(links)])
-        return Layout([Setting(len(self._route_names), rounds, self._route_names)], [len(links)])
+        routes, complete = self._listing
+        grows = agent.admits_actions() and not self.fixed and not complete
+        setting = Setting(2 * len(routes) if grows else len(routes), rounds, RouteNames(self.network, routes))
+        return Layout([setting], [len(links)], grows=grows)
 
     def install(self, match: Match) -> tuple[Kernel, Struct]:
         seat, trips, traffic = match.seats, self.network.trips, self.traffic
@@ -155,13 +220,28 @@ class Traveller(RouteChoice, alone=True):
         rules = Commute(days=days, paths=paths, unit=cost_unit(self.usual_cost))
         rules.cost, rules.cost_total, rules.exposure, rules.driven = np.zeros((4, len(self.usual_cost)))
         if graph := match.layout.settings[0].graph:
-            seat.space, seat.paths, seat.span = path_space, paths, self._path_span or 1.0
+            seat.set(space=path_space, paths=paths, span=self._path_span or 1.0)
             seat.bounded = seat.bounded and (graph.acyclic or match.agents[0].space == "links")
         else:
-            rules.routes, seat.names, complete = self._listed()
-            seat.low, high = self._listed_range
-            seat.span, seat.bounded = high - seat.low or 1.0, seat.bounded and complete
+            self._install_list(match, rules)
         return commute, rules
+
+    def _install_list(self, match: Match, rules: Commute) -> None:
+        seat, nodes = match.seats, len(self.network.nodes)
+        routes, complete = self._listing
+        rules.routes, numbers = make_routes(1, nodes, [(0, route) for route in routes])
+        rules.set(listed=len(routes), spare=nodes)
+        seat.names = np.pad(numbers, (0, seat.capacity - len(routes)))
+        seat.bounded = seat.bounded and complete
+        low, high = self._listed_range
+        if not match.layout.grows:
+            seat.set(low=low, span=high - low or 1.0, confined=not complete)
+            return
+        # A route that is admitted may cost less than any listed one, or more, and none of that may be clipped.
+        reserve(rules.routes, 2 * nodes)
+        if not match.sees_all[0]:
+            low = self._distance(self._extremes.min(axis=0))
+        seat.set(low=low, span=high - low or high or 1.0, relative=match.sees_all[0], clip=math.inf)
 
     def outcome(self, match: Match) -> dict[str, Callable[[], pd.DataFrame]]:
         rules: Any = match.board.rules
@@ -169,12 +249,16 @@ class Traveller(RouteChoice, alone=True):
         mean_cost = rules.cost_total / match.board.round
         tables: dict[str, Callable[[], pd.DataFrame]] = {"nodes": self.network.node_table}
         if not match.layout.settings[0].graph:
-            links, starts = links_of(rules.routes, match.seats.names)
+            held = match.seats.names[: len(usage)]
+            by_route = rules.routes.total[: rules.routes.size] / match.board.weight
+            by_route[held] += usage
+            numbers = np.concatenate([held, np.setdiff1d(np.flatnonzero(by_route), held)])
+            links, starts = links_of(rules.routes, numbers)
             cost = np.add.reduceat(mean_cost[links], starts[:-1])
             tables["routes"] = functools.partial(
-                route_table, self.network, links, starts, average_flow=usage, mean_cost=cost
+                route_table, self.network, links, starts, average_flow=by_route[numbers], mean_cost=cost
             )
-            usage = flow_by_link(links, starts, usage, len(mean_cost))
+            usage = flow_by_link(links, starts, by_route[numbers], len(mean_cost))
         return tables | {"links": functools.partial(self.network.link_table, average_flow=usage, mean_cost=mean_cost)}
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:

@@ -1,0 +1,91 @@
+"""Which routes a crowd's pairs admit at the end of a day."""
+
+import math
+
+from arena.engine.board import Board, Place
+from arena.games.routes.growth import BETTER, admit, ask_for_room, is_review_day, least_likely
+from arena.games.routes.hindsight import best_for_driver
+from arena.games.routes.roads import Pair, Roads, cheapest_held, has_drivers
+from arena.networks.demand import search_from
+from arena.networks.routes import extend, price, shortest_route
+from arena_agents.core.native import helper, signed
+from arena_agents.core.numerics import add, fill
+
+
+@helper
+def admits(pair: Pair, seat: Place) -> bool:
+    return pair.grows and not seat.space and seat.capacity > pair.listed
+
+
+@helper
+def admit_routes(board: Board, roads: Roads) -> None:
+    """Give each pair the day's shortest route if that is new, and now and then its best in hindsight."""
+    admit_fresh(board, roads, True)
+    if is_review_day(board.round):
+        find_leaders(board, roads)
+        admit_fresh(board, roads, False)
+    ask_for_room(board, roads.routes, roads.spare)
+
+
+@helper
+def admit_fresh(board: Board, roads: Roads, best_today: bool) -> None:
+    for index in range(len(roads.demand.amount)):
+        pair = roads.pairs[index]
+        if pair.fresh:
+            slot = free_slot(board, roads, pair)
+            for place in range(pair.first_seat, pair.stop_seat):
+                if admits(pair, board.seats[place]):
+                    admit(board.seats[place], slot, pair.fresh, best_today)
+            pair.fresh = 0
+
+
+@helper
+def free_slot(board: Board, roads: Roads, pair: Pair) -> int:
+    leader = board.seats[pair.leader]
+    if leader.n < leader.capacity:
+        return leader.n
+    shares = roads.shares[: leader.n]
+    fill(shares, 0.0)
+    for place in range(pair.first_seat, pair.stop_seat):
+        if admits(pair, board.seats[place]):
+            add(shares, 1.0, board.seats[place].strategy)
+    return least_likely(shares, max(pair.listed, 1))  # action 0 stays too, for agents that are fixed on it
+
+
+@helper
+def find_leaders(board: Board, roads: Roads) -> None:
+    demand, routes, graph = roads.demand, roads.routes, roads.demand.graph
+    last_node = routes.size + roads.spare // 2 - len(graph.distance)  # a pair that would pass it waits its turn
+    price(routes, roads.cost_total)
+    for origin in range(len(demand.origins)):
+        search_from(demand, origin, roads.cost_total, False)
+        for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
+            pair, target = roads.pairs[index], demand.destination[index]
+            if not pair.grows or routes.size > last_node:
+                continue
+            if has_drivers(roads):
+                pair.fresh = leader_for_driver(board, roads, pair, origin, target)
+            elif graph.distance[target] < BETTER * cheapest_held(board, roads, pair):
+                pair.fresh = shortest_route(routes, graph, origin, demand.origins[origin], target)
+
+
+@helper
+def leader_for_driver(board: Board, roads: Roads, pair: Pair, root: int, target: int) -> int:
+    """The best route in hindsight of the driver whose turn it is, or 0 if the pair holds one as good."""
+    routes = roads.routes
+    place = pair.first_seat + int(math.sqrt(board.round)) % (pair.stop_seat - pair.first_seat)
+    joined, relief = roads.joined_total[pair.kind], roads.relief[place]
+    node = roads.demand.origins[root]
+    best = best_for_driver(roads, pair, place, node, target)
+    for route in board.seats[pair.leader].names:
+        cost = 0.0
+        while route >= routes.roots:
+            cost += joined[routes.link[route]] - relief[routes.link[route]]
+            route = routes.parent[route]
+        if best >= BETTER * cost:
+            return 0
+    leader = root
+    while node != target:
+        leader = extend(routes, leader, roads.exits[node])
+        node = signed(roads.demand.graph.head[roads.exits[node]])
+    return leader
