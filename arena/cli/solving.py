@@ -74,12 +74,12 @@ def flow(
 
 def lp(
     program: Annotated[Path, Argument(help="An .mps or .lp file.")],
-    bound: Annotated[float | None, Option(help="A size that no variable passes at the optimum.")] = None,
+    bound: Annotated[float | None, Option(help="Where the search starts: a guess at the variables' size.")] = None,
     epsilon: o.Epsilon = 0.05,
     max_steps: o.MaxSteps = None,
     out: o.Out = None,
     as_json: o.Json = False,
 ) -> None:
-    """Bound a linear program's optimum."""
+    """Bound a linear program's optimum, beside HiGHS's exact answer."""
     options: dict[str, Any] = {"bound": bound, "epsilon": epsilon, "max_steps": max_steps}
     _answer(lambda progress: arena.solve_program(program, **options, progress=progress), out, as_json)

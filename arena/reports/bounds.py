@@ -7,17 +7,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from arena.reports.networks import network_panel
-from arena.reports.panel import Panel, finish, log_axis, style
+from arena.reports.panel import INK, Panel, finish, log_axis, style
 
 
-def solver_panels(tables: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
+def solver_panels(tables: Mapping[str, pd.DataFrame], optimum: float | None = None) -> Iterator[Panel]:
     steps = tables["steps"]
     if "lower" in steps:
         yield Panel(
             "bounds",
             "The two bounds closing",
             "Each is proved when it is logged, and the answer lies between them.",
-            partial(draw_bounds, steps),
+            partial(draw_bounds, steps, optimum),
         )
     else:
         yield Panel(
@@ -30,7 +30,7 @@ def solver_panels(tables: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
         yield network_panel(tables["nodes"], tables["links"], "flow")
 
 
-def draw_bounds(steps: pd.DataFrame, axes: Axes) -> None:
+def draw_bounds(steps: pd.DataFrame, optimum: float | None, axes: Axes) -> None:
     for at, side in enumerate(("upper", "lower")):
         axes.plot(
             steps["step"].clip(lower=1),
@@ -41,7 +41,9 @@ def draw_bounds(steps: pd.DataFrame, axes: Axes) -> None:
             label=side,
             color=style(at)["color"],
         )
-    if steps["lower"].min() >= 0:
+    if optimum is not None:
+        axes.axhline(optimum, label="exact optimum", color=INK, linestyle="--", linewidth=1)
+    if steps["lower"].min() >= 0 and (optimum is None or optimum > 0):
         log_axis(axes, "y")
     log_axis(axes, "x")
     finish(axes, "step", "value")

@@ -1,26 +1,19 @@
 """Packing and covering programs, which get the width-free method and an exactly feasible answer."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from arena.engine.chunks import Progress
+from arena.formats.mps import Program
+from arena.solvers.answer import Answer, is_closed
 from arena.solvers.duel import ROUNDING, step_limit
 from arena.solvers.packing import Packing, begin_step, end_step, offer_bound, pack
 from arena.solvers.sparse import Rows, make_rows, multiply
 from arena_agents.core.native import Floats, Struct, kernel
 from arena_agents.core.numerics import position, smallest
-
-
-class Answer(NamedTuple):
-    """For maximising c.x: a point, multipliers for the rows, and the proved bounds at each logged step."""
-
-    x: Floats | None
-    weights: Floats | None
-    log: list[tuple[int, float, float]]
-    status: str | None = None  # "infeasible" or "unbounded", if that was proved
 
 
 class Columns(Struct):
@@ -45,6 +38,79 @@ def send_column(call: int, packing: Packing, columns: Columns) -> None:
     end_step(packing, True)
 
 
+def positive_method(program: Program) -> str | None:
+    """Whether a program that maximises is "packing" or "covering", with its variables measured from their low bounds."""
+    matrix, objective = program.matrix, program.objective
+    if np.isinf(program.low).any():
+        return None
+    room = program.limit - matrix @ program.low
+    span = program.high - program.low
+    if (matrix.data >= 0).all() and (room >= 0).all():
+        return "packing"
+    if (matrix.data > 0).any() or (room[np.diff(matrix.indptr) == 0] < 0).any():
+        return None
+    if (np.isinf(span) & (objective > 0)).any():
+        return "covering"  # an unbounded one, as no row of it is beyond reach
+    return "covering" if (objective <= 0).all() and (span >= _enough(matrix, room)).all() else None
+
+
+def _enough(matrix: Any, b: Floats) -> Floats:
+    """In a covering program, the value at which a variable meets every one of its rows alone."""
+    entries, enough = matrix.tocoo(), np.zeros(matrix.shape[1])
+    np.maximum.at(enough, entries.col, b[entries.row] / entries.data)
+    return enough
+
+
+def solve_positive(
+    program: Program, method: str, epsilon: float, max_steps: int | None, progress: Progress | None
+) -> Answer:
+    """The method closes its interval without the objective's constant. If that is too wide with it, it runs again."""
+    constant = float(program.objective @ program.low + program.offset)
+    answer = _solve_shifted(program, method, epsilon, max_steps, progress)
+    aim = epsilon
+    while not answer.status:
+        steps, lower, upper = answer.log[-1]
+        if is_closed(lower, upper, epsilon, float(np.abs(program.objective).max())):
+            return answer._replace(status="solved")
+        left = step_limit(max_steps, answer.work // max(steps, 1), epsilon) - steps
+        if left <= 0 or not constant or aim < 1e-9:
+            break
+        share = max(abs(lower), abs(upper)) / max(abs(lower - constant), abs(upper - constant), ROUNDING)
+        aim = min(aim, epsilon * share) / 2
+        again = _solve_shifted(program, method, aim, left, progress)
+        log = [(steps + step, max(lower, low), min(upper, high)) for step, low, high in again.log]
+        x = again.x if again.log[-1][1] >= lower else answer.x
+        weights = again.weights if again.log[-1][2] <= upper else answer.weights
+        answer = Answer(x, weights, answer.log + log, work=answer.work + again.work)
+    return answer
+
+
+def _solve_shifted(
+    program: Program, method: str, epsilon: float, max_steps: int | None, progress: Progress | None
+) -> Answer:
+    c, matrix, low = program.objective, program.matrix, program.low
+    room = program.limit - matrix @ low
+    span = program.high - low
+    if method == "packing":
+        capped = np.flatnonzero(np.isfinite(span))
+        rows = sparse.vstack([matrix, sparse.eye_array(len(c), format="csr")[capped]], format="csr")
+        answer = solve_packing(c, rows, np.append(room, span[capped]), epsilon, max_steps, progress)
+    elif (c > 0).any():
+        return Answer(None, None, [(0, -math.inf, math.inf)], "unbounded")
+    else:
+        answer = solve_covering(c, matrix, room, epsilon, max_steps, progress)
+    assert answer.x is not None
+    x = np.minimum(low + answer.x, program.high)
+    weights = None if answer.weights is None else answer.weights[: len(room)]
+    constant = float(c @ low + program.offset)
+    rounding = ROUNDING * float(np.abs(c) @ np.abs(low) + abs(program.offset))
+    if weights is not None:
+        rounding += ROUNDING * float(weights @ (abs(matrix) @ np.abs(low)))
+    log = [(step, lower + constant - rounding, upper + constant + rounding) for step, lower, upper in answer.log]
+    log[-1] = log[-1][0], float(c @ x + program.offset) - rounding, log[-1][2]
+    return answer._replace(x=x, weights=weights, log=log)
+
+
 def solve_packing(
     c: Floats, matrix: Any, b: Floats, epsilon: float, max_steps: int | None, progress: Progress | None
 ) -> Answer:
@@ -52,7 +118,9 @@ def solve_packing(
 
     The weights y have A'y >= c, so they also solve the covering program that is its dual.
     """
-    x, y, log = np.zeros(len(c)), np.zeros(len(b)), [(0, 0.0, 0.0)]
+    x, y = np.zeros(len(c)), np.zeros(len(b))
+    log = [(0, 0.0, 0.0)]
+    step_work = 0
     if ((c > 0) & (matrix.sum(axis=0) == 0)).any():
         return Answer(x, None, [(0, 0.0, math.inf)], "unbounded")
     blocking = matrix.T @ (b == 0)
@@ -60,13 +128,14 @@ def solve_packing(
     if len(columns):
         scaled = sparse.diags_array(1 / c[columns]) @ matrix[rows][:, columns].T
         problem = Columns(rows=make_rows(scaled), lengths=np.zeros(len(columns)))
-        limit = step_limit(max_steps, scaled.nnz // 15 + len(rows), epsilon)
+        step_work = scaled.nnz // 15 + len(rows)
+        limit = step_limit(max_steps, step_work, epsilon)
         packing, log = pack(b[rows], len(columns), send_column, problem, epsilon, limit, progress)
         x[columns], y[rows] = packing.best_amounts / c[columns], packing.best_lengths * (1 + ROUNDING)
         x *= (1 - ROUNDING) / ((matrix @ x)[rows] / b[rows]).max()
     y[b == 0] = (c[blocking > 0] / blocking[blocking > 0]).max(initial=0) * (1 + ROUNDING)  # they cost nothing
     log[-1] = log[-1][0], float(c @ x), float(b @ y)
-    return Answer(x, y, log)
+    return Answer(x, y, log, work=log[-1][0] * step_work)
 
 
 def solve_covering(
@@ -74,4 +143,5 @@ def solve_covering(
 ) -> Answer:
     """Maximise c.x subject to Ax <= b and x >= 0, where A and c have no positive entry, through its dual."""
     dual = solve_packing(-b, -matrix.T.tocsr(), -c, epsilon, max_steps, progress)
-    return Answer(dual.weights, dual.x, [(step, -upper, -lower) for step, lower, upper in dual.log])
+    log = [(step, -upper, -lower) for step, lower, upper in dual.log]
+    return Answer(dual.weights, dual.x, log, work=dual.work)

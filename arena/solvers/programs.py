@@ -1,31 +1,52 @@
 """Linear programs by multiplicative weights: choosing the method, and wording the answer."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from arena.engine.chunks import Progress
 from arena.formats.files import Source
 from arena.formats.mps import Program, load_program
-from arena.solvers.bisection import Bisection, activity, is_closed
+from arena.results.result import summary_property
+from arena.solvers.answer import Answer
 from arena.solvers.duel import step_table
 from arena.solvers.feasibility import Feasibility
-from arena.solvers.positive import Answer, solve_covering, solve_packing
+from arena.solvers.polyhedron import Polyhedron
+from arena.solvers.positive import positive_method, solve_positive
+from arena.solvers.search import solve_general
 from arena.solvers.sparse import checked_system, checked_vector
-from arena_agents.core.errors import InputError, number
-from arena_agents.core.native import Floats
+from arena.solvers.verdict import Verdict, exact_verdict, is_affordable
+from arena_agents.core.errors import InputError, number, whole
+
+if TYPE_CHECKING:
+    from arena.reports.panel import Panel
 
 
 class Optimum(Feasibility):
     """`status` is "solved", "work_limit", "infeasible" or "unbounded".
 
-    `lower` and `upper` enclose the optimum, and are None unless proved. `x` sets one of them only if `violation` is 0.
+    `lower` and `upper` are the learner's, enclose the optimum, and are None unless proved.
     """
 
     kind = "program"
+    objective = summary_property("objective")
+
+    @property
+    def exact_status(self) -> str | None:
+        """HiGHS's verdict, "optimal", "infeasible" or "unbounded", or None if it was skipped or could not tell."""
+        return self.summary.get("exact_status")
+
+    @property
+    def optimum(self) -> float | None:
+        """HiGHS's optimum, if it found one."""
+        return self.summary.get("optimum")
+
+    def panels(self) -> "list[Panel]":
+        from arena.reports.bounds import solver_panels
+
+        return list(solver_panels(self.tables, self.optimum))
 
 
 def maximize(
@@ -54,92 +75,77 @@ def solve_program(
     max_steps: int | None = None,
     progress: Progress | None = None,
 ) -> Optimum:
-    """Solve an MPS or LP file. `bound` limits the size of any variable that the program leaves unlimited."""
+    """Solve an MPS or LP file. `bound` guesses how large the unlimited variables get; the search starts from it."""
     program = program if isinstance(program, Program) else load_program(program)
-    epsilon, sign = number("epsilon", epsilon, 1e-6, 1, strict=True), 1.0 if program.maximise else -1.0
-    c, matrix, b, low, high = sign * program.objective, program.matrix, program.limit, program.low, program.high
-    method, offset, boxed = "bisection", sign * program.offset, 0
-    if (low > high).any():
+    epsilon = number("epsilon", epsilon, 1e-6, 1, strict=True)
+    bound = None if bound is None else number("bound", bound, strict=True)
+    max_steps = None if max_steps is None else whole("max_steps", max_steps)
+    if (crossed := program.low > program.high).any():
+        at = int(np.argmax(crossed))
         raise InputError(
-            f"{program.name}: variable {_name(program, int(np.argmax(low > high)))} has its low bound above its high"
+            f"{program.name}: variable {program.variables[at] if program.variables else at!r} has its low bound, "
+            f"{program.low[at]:g}, above its high, {program.high[at]:g}"
         )
-    plain = not low.any() and not offset
-    if (hopeless := activity(matrix, low, high) > b + 1e-9 * np.abs(b)).any():
-        answer = Answer(
-            None, 1.0 * (np.arange(len(b)) == np.argmax(hopeless)), [(0, -math.inf, math.inf)], "infeasible"
-        )
-    elif plain and (matrix.data >= 0).all():
-        capped = np.flatnonzero(np.isfinite(high))
-        rows = sparse.vstack([matrix, sparse.eye_array(len(c), format="csr")[capped]], format="csr")
-        method, answer = "packing", solve_packing(c, rows, np.append(b, high[capped]), epsilon, max_steps, progress)
-    elif plain and (matrix.data <= 0).all() and (np.isinf(high) & (c > 0)).any():
-        answer = Answer(None, None, [(0, -math.inf, math.inf)], "unbounded")
-    elif plain and (matrix.data <= 0).all() and (c <= 0).all() and (high >= _enough(matrix, b)).all():
-        method, answer = "covering", solve_covering(c, matrix, b, epsilon, max_steps, progress)
-        answer = answer._replace(x=np.minimum(answer.x, high))  # type: ignore[arg-type]
-        answer.log[-1] = answer.log[-1][0], float(c @ answer.x), answer.log[-1][2]  # type: ignore[operator]
+    sign = 1.0 if program.maximise else -1.0
+    maximising = program._replace(objective=sign * program.objective, offset=sign * program.offset, maximise=True)
+    method = positive_method(maximising)
+    if (hopeless := Polyhedron(program.matrix, program.limit, program.low, program.high).hopeless_rows()).any():
+        answer = Answer(None, hopeless / hopeless.sum(), [(0, -math.inf, math.inf)], "infeasible")
+    elif method:
+        answer = solve_positive(maximising, method, epsilon, max_steps, progress)
     else:
-        low, high, boxed = _box(program, bound)
-        answer = Bisection(c, offset, matrix, b, low, high).solve(epsilon, max_steps, progress)
-    return _word(program, answer, {"method": method, "epsilon": epsilon, "variables_given_the_bound": boxed or None})
+        answer = solve_general(maximising, bound, epsilon, max_steps, progress)
+    verdict = exact_verdict(maximising) if is_affordable(program, answer.work) else Verdict()
+    if _refutes(answer, verdict):
+        verdict = Verdict()
+    return _word(
+        program, _with_verdict(answer, verdict), verdict, {"method": method or "bisection", "epsilon": epsilon}
+    )
 
 
-def _enough(matrix: Any, b: Floats) -> Floats:
-    """In a covering program, the value at which a variable meets every one of its rows alone."""
-    entries, enough = matrix.tocoo(), np.zeros(matrix.shape[1])
-    np.maximum.at(enough, entries.col, b[entries.row] / entries.data)
-    return enough
+def _refutes(answer: Answer, verdict: Verdict) -> bool:
+    """HiGHS works to a tolerance, so where the learner has proved otherwise, the proof stands."""
+    _, lower, upper = answer.log[-1]
+    if answer.status in ("infeasible", "unbounded"):
+        return verdict.status != answer.status
+    if verdict.optimum is not None:
+        return max(lower - verdict.optimum, verdict.optimum - upper) > 1e-6 * abs(verdict.optimum) + 1e-9
+    return math.isfinite(lower if verdict.status == "infeasible" else upper)
 
 
-def _box(program: Program, bound: float | None) -> tuple[Floats, Floats, int]:
-    """Finite bounds: the program's own, those that its rows imply, and `bound` for the rest, which it counts."""
-    low, high, entries = program.low.copy(), program.high.copy(), program.matrix.tocoo()
-    row, column, entry = entries.row, entries.col, entries.data
-    while True:
-        least = entry * np.where(entry > 0, low[column], high[column])
-        endless, least = np.isinf(least), np.nan_to_num(least, neginf=0)
-        usable = np.bincount(row, endless, len(program.limit))[row] == endless
-        others = np.bincount(row, least, len(program.limit))[row] - least
-        implied = (program.limit[row] - others) / entry
-        implied += 1e-9 * (np.abs(program.limit[row]) + np.abs(others)) / entry
-        above, below = usable & (entry > 0) & np.isinf(high[column]), usable & (entry < 0) & np.isinf(low[column])
-        if not (above | below).any():
-            break
-        np.minimum.at(high, column[above], np.maximum(implied, low[column])[above])
-        np.maximum.at(low, column[below], np.minimum(implied, high[column])[below])
-    unlimited = np.isinf(high - low)
-    if unlimited.any():
-        if bound is None:
-            raise InputError(
-                f"{program.name}: variable {_name(program, int(np.argmax(unlimited)))} has no finite bound, and this "
-                "method needs one; give --bound (in Python, bound=), a size that no variable passes at the optimum"
-            )
-        size = number("bound", bound, strict=True)
-        low, high = (
-            np.where(np.isinf(low), np.minimum(-size, high), low),
-            np.where(np.isinf(high), np.maximum(size, low), high),
-        )
-    return low, high, int(unlimited.sum())
+def _with_verdict(answer: Answer, verdict: Verdict) -> Answer:
+    """A program without an optimum has no multipliers, and an infeasible one has no point and no interval."""
+    if not answer.status and verdict.status in ("infeasible", "unbounded"):
+        answer = answer._replace(status=verdict.status, weights=None)
+    if answer.status == "infeasible":
+        return answer._replace(x=None, log=[(answer.log[-1][0], -math.inf, math.inf)])
+    return answer
 
 
-def _name(program: Program, variable: int) -> str:
-    return repr(program.variables[variable]) if program.variables else str(variable)
-
-
-def _word(program: Program, answer: Answer, facts: dict[str, Any]) -> Optimum:
-    log = answer.log if program.maximise else [(step, -upper, -lower) for step, lower, upper in answer.log]
+def _word(program: Program, answer: Answer, verdict: Verdict, facts: dict[str, Any]) -> Optimum:
+    log, optimum = answer.log, verdict.optimum
+    if not program.maximise:
+        log = [(step, -upper, -lower) for step, lower, upper in log]
+        optimum = optimum and -optimum
     steps, lower, upper = log[-1]
-    status = answer.status or ("solved" if is_closed(lower, upper, facts["epsilon"]) else "work_limit")
-    summary = {"name": program.name, "sense": "max" if program.maximise else "min", "status": status}
-    tables, objective, violation = {"steps": step_table(log)}, None, None
+    summary = {
+        "name": program.name,
+        "sense": "max" if program.maximise else "min",
+        "status": answer.status or "work_limit",
+        "lower": lower,
+        "upper": upper,
+        "exact_status": verdict.status,
+        "optimum": optimum,
+        "objective": None,
+        "violation": None,
+        "steps": steps,
+    }
+    tables = {"steps": step_table(log)}
     if answer.x is not None:
-        objective = program.objective @ answer.x + program.offset
-        violation = (program.matrix @ answer.x - program.limit).max(initial=0.0)
+        summary["objective"] = program.objective @ answer.x + program.offset
+        summary["violation"] = (program.matrix @ answer.x - program.limit).max(initial=0.0)
         tables["variables"] = pd.DataFrame({"variable": program.variables or range(len(answer.x)), "value": answer.x})
     if answer.weights is not None:
-        weights = answer.weights[: len(program.limit)]
-        tables["constraints"] = pd.DataFrame(
-            {"constraint": program.constraints or range(len(weights)), "weight": weights}
-        )
-    numbers = {"lower": lower, "upper": upper, "objective": objective, "violation": violation, "steps": steps}
-    return Optimum(summary | numbers | facts, tables)
+        constraints = program.constraints or range(len(answer.weights))
+        tables["constraints"] = pd.DataFrame({"constraint": constraints, "weight": answer.weights})
+    return Optimum(summary | facts, tables)

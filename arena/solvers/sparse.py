@@ -43,6 +43,10 @@ def combine(rows: Rows, weights: Floats, out: Floats) -> None:
             out[column[k]] += entry[k] * weights[i]
 
 
+def with_row(matrix: Any, row: Floats) -> Any:
+    return sparse.vstack([matrix, sparse.csr_array(row[None])], format="csr")
+
+
 def checked_vector(what: str, values: Any, size: int, infinite: bool = False) -> Floats:
     """That many numbers; one number stands for all."""
     try:

@@ -1,0 +1,145 @@
+"""General programs: bisection in a box that follows the best point, growing and shrinking as it goes.
+
+The box only guides the search. What is found in it is repaired, and then judged by `Proofs`, which knows no box.
+"""
+
+import numpy as np
+
+from arena.engine.chunks import Progress
+from arena.formats.mps import Program
+from arena.solvers.answer import Answer, is_closed
+from arena.solvers.bisection import Bisection
+from arena.solvers.duel import step_limit
+from arena.solvers.proofs import Proofs
+from arena.solvers.scaling import in_units, natural_units
+from arena.solvers.sparse import with_row
+from arena_agents.core.native import Floats
+
+FIRST_RADIUS = 16.0  # in natural units, as are the next two
+LEAST_RADIUS = 1e-9
+MOST_RADIUS = 1e12
+MOST_BOXES = 200  # boxes that take few steps each would otherwise run long before the step limit
+SMALL_REPAIR = 30_000_000  # a projection of this much work is always worth making
+
+
+def solve_general(
+    program: Program, bound: float | None, epsilon: float, max_steps: int | None, progress: Progress | None
+) -> Answer:
+    """Solve a program that maximises. `bound` is the first box's radius, for the variables that nothing limits."""
+    units = natural_units(program)
+    search = Search(in_units(program, units), None if bound is None else bound / units.variables, max_steps)
+    proofs = search.proofs
+    log = []
+    for _ in range(MOST_BOXES):
+        search.explore()
+        lower, upper = proofs.lower * units.objective, proofs.upper * units.objective
+        log.append((search.steps, lower, upper))
+        if progress:
+            progress(search.steps / search.limit)
+        closed = is_closed(lower, upper, epsilon, units.objective)
+        if closed or proofs.status or search.steps >= search.limit:
+            break
+    x = search.best_point(closed) * units.variables
+    weights = None if proofs.weights is None else proofs.weights * units.objective / units.rows
+    return Answer(x, weights, log, "solved" if closed else proofs.status, search.steps * search.step_work)
+
+
+class Search:
+    def __init__(self, program: Program, radius: Floats | None, max_steps: int | None) -> None:
+        self.program = program
+        self.proofs = proofs = Proofs(program)
+        self.rows = with_row(program.matrix, -program.objective)
+        self.step_work = 4 * self.rows.nnz + 8 * sum(self.rows.shape)
+        self.limit = step_limit(max_steps, self.step_work)
+        self.steps = 0
+        self.repaired_at = 0
+        self.has_equations = proofs.region.has_equations()
+        self.inner: Floats | None = None  # a point with room in every row
+        self.tolerance = 0.01
+        self.centre = np.clip(0, proofs.low, proofs.high)
+        self.move = np.zeros(len(self.centre))
+        span = proofs.high - proofs.low
+        first = np.where(span < 64 * FIRST_RADIUS, span, FIRST_RADIUS)
+        self.radius = first if radius is None else np.where(np.isinf(span), radius, first)
+        proofs.offer_point(self.centre)
+        proofs.offer_weights(np.zeros(len(program.limit)))
+
+    def explore(self) -> None:
+        """Search one box, and choose the next."""
+        proofs = self.proofs
+        gap = proofs.upper - proofs.lower
+        self.radius = self.radius.clip(LEAST_RADIUS, MOST_RADIUS)
+        self.centre = np.clip(self.centre, proofs.low, proofs.high)
+        low = np.maximum(self.centre - self.radius, proofs.low)
+        high = np.minimum(self.centre + self.radius, proofs.high)
+        box = Bisection(self.rows, self.program.limit, low, high, self.limit - self.steps)
+        reply = box.ask(None, self.tolerance, box.most_steps)
+        if reply.found:
+            self._seek_inner(box)
+            point, weights = box.climb(reply.point, self.tolerance)
+        else:
+            point, weights = reply.point, reply.best_weights[:-1]
+        self.steps += box.steps
+        repair = self._can_repair()
+        point = self._offer_point(point, repair)
+        weight_units = 1 / box.widths[:-1] if repair else None
+        if not reply.found:
+            proofs.try_contradiction(weights, weight_units)
+            self.centre = self.centre if proofs.x is None else proofs.x
+            self.radius *= 4
+            return
+        proofs.try_weights(weights, weight_units, self.centre, 10 * (np.abs(self.centre) + self.radius))
+        if np.isinf(proofs.upper):
+            proofs.try_ray(point - self.centre, self.radius if repair else None)
+        grew = self._follow(point)
+        if not grew and not proofs.upper - proofs.lower < 0.8 * gap:
+            self.tolerance *= 0.8
+
+    def best_point(self, closed: bool) -> Floats:
+        """With equations, the only feasible point known may be a trivial one, far from where the search has got to."""
+        x, objective = self.proofs.x, self.program.objective
+        if x is None or (self.has_equations and not closed and objective @ self.centre > objective @ x):
+            return self.centre
+        return x
+
+    def _follow(self, point: Floats) -> bool:
+        """Centre the box on the point, and widen it where the point keeps moving one way. Say whether it grew."""
+        move = point - self.centre
+        onward = (np.abs(move) > self.radius / 2) & (move * self.move >= 0)
+        radius = self.radius * np.where(onward, 2, 0.8)
+        grew = bool(radius.max() > self.radius.max())
+        self.radius = np.maximum(radius, radius.max() / 1000)
+        self.move = move
+        self.centre = point
+        return grew
+
+    def _can_repair(self) -> bool:
+        """A large projection waits until the learner has done as much work."""
+        since = 0 if self.steps >= self.limit else self.repaired_at
+        if self.proofs.repair_work > max(SMALL_REPAIR, (self.steps - since) * self.step_work):
+            return False
+        self.repaired_at = self.steps
+        return True
+
+    def _seek_inner(self, box: Bisection) -> None:
+        """Without projections, feasible points come from moving towards one that has room in every row."""
+        if self.inner is not None or self.has_equations or self.proofs.repair_work <= SMALL_REPAIR:
+            return
+        margin = 0.25
+        while margin > 1e-6 and box.steps < box.most_steps // 4:
+            reply = box.ask(None, -margin, box.most_steps // 4 - box.steps)
+            if (self.proofs.region.excess(reply.point) < 0).all():
+                self.inner = reply.point
+            if reply.found:
+                return
+            margin /= 4
+
+    def _offer_point(self, point: Floats, repair: bool) -> Floats:
+        """Offer feasible points near this one, and return the point to go on from."""
+        proofs, region = self.proofs, self.proofs.region
+        proofs.offer_point(point if self.inner is None else region.last_inside(self.inner, point))
+        if repair and (nearest := region.nearest(point, self.radius)) is not None:
+            point = nearest if self.has_equations else region.inward(nearest, self.radius)
+            proofs.offer_point(point)
+        proofs.narrow()
+        return point
