@@ -68,7 +68,8 @@ def program_row(name, solve, objective, matrix, limit):
     seconds, answer = timed(solve)
     peer, theirs, value = best_of_highs(c=objective, A_ub=matrix, b_ub=limit)
     sign = 1 if answer.summary["sense"] == "min" else -1
-    assert (answer.lower or -np.inf) <= sign * value <= (answer.upper or np.inf)
+    assert answer.lower <= sign * value <= answer.upper
+    assert answer.optimum is None or np.isclose(answer.optimum, sign * value)
     return Row(f"LP to 5%, {name} ({answer.status.replace('_', ' ')})", seconds, f"{peer}, exact", theirs)
 
 

@@ -51,13 +51,13 @@ class Bisection:
         found = bool(system.excess_sum.max() <= tolerance * duel.steps)
         return Reply(found, np.clip(system.point_sum / duel.steps, self.low, self.high), *weights / self.widths)
 
-    def climb(self, point: Floats, tolerance: float) -> tuple[Floats, Floats]:
-        """From a nearly feasible point, the best such point and the multipliers that bound it most tightly."""
+    def climb(self, point: Floats, tolerance: float, guess: float) -> tuple[Floats, Floats]:
+        """From a nearly feasible point, the best such point and its tightest multipliers. The guess is tried first."""
         reached = -float((self.rows @ point)[-1])
         top = bound = self.top
         multipliers = np.zeros(len(self.limit))
+        level = guess if reached < guess < top else (reached + top) / 2
         while top - reached > tolerance * self.widths[-1] and self.steps < self.most_steps:
-            level = (reached + top) / 2
             reply = self.ask(level, tolerance, self.most_steps - self.steps)
             for weights in reply.mean_weights, reply.best_weights:
                 if weights[-1] > 1e-100 * weights.max() and (value := self._bound(weights / weights[-1])) < bound:
@@ -67,6 +67,7 @@ class Bisection:
                 point = reply.point
                 reached = level
             top = min(bound, top if reply.found else level)
+            level = (reached + top) / 2
         return point, multipliers
 
     def _bound(self, weights: Floats) -> float:

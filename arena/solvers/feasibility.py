@@ -10,6 +10,7 @@ import pandas as pd
 from arena.engine.chunks import Progress
 from arena.results.result import summary_property
 from arena.solvers.duel import Bracket, Duel, checkpoints, seat_learner, step_limit, step_table
+from arena.solvers.polyhedron import NOISE
 from arena.solvers.sparse import Rows, checked_system, checked_vector, combine, make_rows, multiply
 from arena_agents.ada_hedge import AdaHedge
 from arena_agents.core.errors import InputError, number
@@ -83,13 +84,24 @@ class _UserOracle(Callback):
     def __init__(self, oracle: Callable[[Floats], Any], duel: Duel, system: System) -> None:
         self.oracle, self.duel, self.system = oracle, duel, system
         self.error: BaseException | None = None
+        self.reach = np.zeros(len(system.point))  # the largest size that each variable has had
 
     def respond(self, call: int) -> None:
         try:
             point = self.oracle(self.system.direction.copy())
             self.system.point[:] = checked_vector("the oracle's answer", point, len(self.system.point))
+            np.maximum(self.reach, np.abs(self.system.point), out=self.reach)
         except BaseException as error:
             self.error, self.duel.done = error, True
+
+
+def _corner_sizes(matrix: Any, magnitudes: Any, system: System) -> Floats:
+    """The variables' sizes at the proof's corner of the box, or at either end where rounding chose between them."""
+    direction = system.proof @ matrix
+    doubt = NOISE * (system.proof @ magnitudes)
+    at_low = np.where(direction >= -doubt, np.abs(system.low), 0)
+    at_high = np.where(direction <= doubt, np.abs(system.high), 0)
+    return np.maximum(at_low, at_high)
 
 
 class Feasibility(Bracket):
@@ -137,21 +149,26 @@ def feasible(
             raise InputError(
                 f"the box is empty: variable {np.argmax(domain['low'] > domain['high'])} has low above high"
             )
-    duel, system = open_system(matrix, limit, number("epsilon", epsilon, strict=True), **domain)
+    epsilon = number("epsilon", epsilon, strict=True)
+    duel, system = open_system(matrix, limit, epsilon * (1 - 1e-9), **domain)
     if oracle is not None:
         system.chooser = caller = _UserOracle(oracle, duel, system)  # type: ignore[assignment]
     most, log = step_limit(max_steps, 4 * matrix.nnz + 8 * sum(matrix.shape) + (10_000 if oracle else 0)), []
+    magnitudes = abs(matrix)
     for step in checkpoints(duel, most):
         if oracle is not None and caller.error:
             raise caller.error
-        log.append((step, system.proved, system.excess_sum.max() / step))
+        reach = caller.reach if oracle is not None else 1.0 if simplex else _corner_sizes(matrix, magnitudes, system)
+        lower = system.proved - NOISE * float((system.proof @ magnitudes * reach).sum())  # terms may have cancelled
+        log.append((step, lower, system.excess_sum.max() / step))
         if progress:
             progress(step / most)
     x = system.point_sum / duel.steps
     x = x if box is None else np.clip(x, system.low, system.high)
     worst = float((matrix @ x - limit).max())
-    status = "infeasible" if system.proved > 0 else "feasible" if duel.done else "work_limit"
-    summary = {"status": status, "violation": max(worst, 0.0), "lower": system.proved, "upper": worst}
+    upper = float((matrix @ x - limit + NOISE * (magnitudes @ np.abs(x))).max())
+    status = "infeasible" if lower > 0 else "feasible" if upper <= epsilon else "work_limit"
+    summary = {"status": status, "violation": max(worst, 0.0), "lower": lower, "upper": upper}
     tables = {"constraints": pd.DataFrame({"weight": system.proof}), "steps": step_table(log)}
     tables |= {} if status == "infeasible" else {"variables": pd.DataFrame({"value": x})}
     return Feasibility(summary | {"epsilon": epsilon, "steps": duel.steps}, tables)

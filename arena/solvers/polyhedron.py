@@ -36,6 +36,10 @@ class Polyhedron:
         noise = NOISE * self.sizes(point)
         return bool((self.excess(point) <= np.minimum(noise, MOST_NOISE - noise)).all())
 
+    def holds_clearly(self, point: Floats) -> bool:
+        """Whether it meets every row with more room than rounding usually takes."""
+        return bool((self.excess(point) <= -NOISE / 20 * self.sizes(point)).all())
+
     def hopeless_rows(self) -> Any:
         """Marks the rows that no point between the bounds meets."""
         entries = self.matrix.tocoo()
@@ -53,7 +57,7 @@ class Polyhedron:
         room = -self.excess(inner)
         rise = self.matrix @ (point - inner)
         share = (room[rise > 0] / rise[rise > 0]).min(initial=1) * (1 - 1e-9)
-        return np.clip(inner + share * (point - inner), self.low, self.high)
+        return self._clipped(inner + share * (point - inner))
 
     def implied_bounds(self) -> tuple[Floats, Floats]:
         """Bounds that every point inside obeys: each row limits a variable, once the others in it are limited."""
@@ -99,10 +103,10 @@ class Polyhedron:
 
     def inward(self, point: Floats, units: Floats) -> Floats:
         """A point that holds, moved clear of its rounding errors if the rows have room for that."""
-        if (self.excess(point) <= 0).all():
+        if self.holds_clearly(point):
             return point
         moved = self._project(point, units, NOISE)
-        return moved if moved is not None and (self.excess(moved) <= 0).all() else point
+        return moved if moved is not None and self.holds_clearly(moved) else point
 
     @functools.cached_property
     def _normals(self) -> Floats:
@@ -134,4 +138,7 @@ class Polyhedron:
         moved = point + units * move
         # A row whose terms should all vanish holds only if they are exactly 0.
         moved[np.abs(moved) < 1e-11 * units * np.abs(move).max()] = 0
-        return np.clip(moved, self.low, self.high)
+        return self._clipped(moved)
+
+    def _clipped(self, point: Floats) -> Floats:
+        return np.clip(point, self.low, self.high)

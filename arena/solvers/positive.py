@@ -39,7 +39,7 @@ def send_column(call: int, packing: Packing, columns: Columns) -> None:
 
 
 def positive_method(program: Program) -> str | None:
-    """Whether a program that maximises is "packing" or "covering", with its variables measured from their low bounds."""
+    """Whether a program that maximises is "packing" or "covering", once its low bounds are shifted to 0."""
     matrix, objective = program.matrix, program.objective
     if np.isinf(program.low).any():
         return None
@@ -50,7 +50,7 @@ def positive_method(program: Program) -> str | None:
     if (matrix.data > 0).any() or (room[np.diff(matrix.indptr) == 0] < 0).any():
         return None
     if (np.isinf(span) & (objective > 0)).any():
-        return "covering"  # an unbounded one, as no row of it is beyond reach
+        return "covering"  # unbounded, unless one of its rows is hopeless
     return "covering" if (objective <= 0).all() and (span >= _enough(matrix, room)).all() else None
 
 

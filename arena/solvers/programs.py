@@ -96,20 +96,21 @@ def solve_program(
     else:
         answer = solve_general(maximising, bound, epsilon, max_steps, progress)
     verdict = exact_verdict(maximising) if is_affordable(program, answer.work) else Verdict()
-    if _refutes(answer, verdict):
+    if _refutes(answer, verdict, program):
         verdict = Verdict()
     return _word(
         program, _with_verdict(answer, verdict), verdict, {"method": method or "bisection", "epsilon": epsilon}
     )
 
 
-def _refutes(answer: Answer, verdict: Verdict) -> bool:
+def _refutes(answer: Answer, verdict: Verdict, program: Program) -> bool:
     """HiGHS works to a tolerance, so where the learner has proved otherwise, the proof stands."""
     _, lower, upper = answer.log[-1]
     if answer.status in ("infeasible", "unbounded"):
         return verdict.status != answer.status
-    if verdict.optimum is not None:
-        return max(lower - verdict.optimum, verdict.optimum - upper) > 1e-6 * abs(verdict.optimum) + 1e-9
+    if verdict.optimum is not None and verdict.x is not None:
+        size = float(np.abs(program.objective) @ np.abs(verdict.x)) + abs(program.offset)
+        return max(lower - verdict.optimum, verdict.optimum - upper) > 1e-6 * size
     return math.isfinite(lower if verdict.status == "infeasible" else upper)
 
 
@@ -128,7 +129,7 @@ def _word(program: Program, answer: Answer, verdict: Verdict, facts: dict[str, A
         log = [(step, -upper, -lower) for step, lower, upper in log]
         optimum = optimum and -optimum
     steps, lower, upper = log[-1]
-    summary = {
+    summary: dict[str, Any] = {
         "name": program.name,
         "sense": "max" if program.maximise else "min",
         "status": answer.status or "work_limit",

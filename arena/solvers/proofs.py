@@ -13,6 +13,9 @@ from arena.solvers.sparse import with_row
 from arena_agents.core.native import Floats
 
 CLEARLY = 1e-9  # a verdict needs a sum to pass 0 by this share of its terms
+LEEWAY = 1e-7  # an end that holds only to within rounding moves out by this share, as a thin region magnifies errors
+FAR = 1e6  # in natural units, as is the next
+FARTHEST = 1e11
 
 
 class Proofs:
@@ -40,8 +43,8 @@ class Proofs:
             return
         objective, offset = self.program.objective, self.program.offset
         value = float(objective @ point + offset)
-        if (self.region.excess(point) > 0).any():
-            value -= ROUNDING * float(np.abs(objective) @ np.abs(point) + abs(offset))
+        if not self.region.holds_clearly(point):
+            value -= LEEWAY * abs(value - offset) + ROUNDING * float(np.abs(objective) @ np.abs(point) + abs(offset))
         if value > self.lower:
             self.x = point
             self.lower = value
@@ -50,7 +53,7 @@ class Proofs:
         """Multipliers set the upper end, unless a reduced cost draws a variable to a side where it has no bound."""
         if weights is None:
             return
-        most, size = self._lagrangian(self.program.objective, weights)
+        most, size = self._lagrangian(self.program.objective, weights, 0.0)
         upper = most + self.program.offset + ROUNDING * (size + abs(self.program.offset))
         if upper < self.upper and not self.status:
             self.weights = weights
@@ -79,7 +82,7 @@ class Proofs:
             repaired = cone.nearest(weights / weights.sum(), units)
         if repaired is None:
             return
-        most, size = self._lagrangian(nothing, repaired)
+        most, size = self._lagrangian(nothing, repaired, FARTHEST)
         if most < -CLEARLY * size:
             self.weights = repaired
             self.status = "infeasible"
@@ -117,14 +120,21 @@ class Proofs:
         count = len(self.program.limit)
         return Polyhedron(rows, limit, np.zeros(count), np.full(count, np.inf))
 
-    def _lagrangian(self, objective: Floats, weights: Floats) -> tuple[float, float]:
-        """The most that objective.x + weights.(b - Ax) is between the bounds, and the size of its terms."""
+    def _lagrangian(self, objective: Floats, weights: Floats, radius: float) -> tuple[float, float]:
+        """The most that objective.x + weights.(b - Ax) is between the bounds, and the size of its terms.
+
+        A reduced cost that is 0 to within rounding draws its variable no farther than the radius.
+        """
         reduced = objective - self.columns @ weights
         sizes = np.abs(objective) + self.column_magnitudes @ weights
         corner = np.where(reduced > 0, self.high, self.low)
-        balanced = np.abs(reduced) <= 2 * NOISE * sizes
+        balanced = (np.abs(reduced) <= 2 * NOISE * sizes) & (np.abs(corner) > FAR)
         corner[balanced] = np.clip(0, self.low, self.high)[balanced]
         if np.isinf(corner).any() or (NOISE * sizes[balanced] > MOST_NOISE).any():
             return math.inf, 0.0
         limit = self.program.limit
-        return float(weights @ limit + reduced @ corner), float(weights @ np.abs(limit) + sizes @ np.abs(corner))
+        most = float(weights @ limit + reduced @ corner)
+        if sizes[balanced].any():
+            most += LEEWAY * abs(most) + radius * float(np.abs(reduced[balanced]).sum())
+        reach = np.abs(corner) if self.x is None else np.maximum(np.abs(corner), np.abs(self.x))
+        return most, float(weights @ np.abs(limit) + sizes @ reach)

@@ -18,6 +18,9 @@ class Units(NamedTuple):
     variables: Floats
     objective: float
 
+    def inverse(self) -> "Units":
+        return Units(1 / self.rows, 1 / self.variables, 1 / self.objective)
+
 
 def natural_units(program: Program) -> Units:
     """Curtis and Reid's scaling, least squares on the logarithms, with the limits and the objective taking part."""

@@ -55,19 +55,22 @@ class Search:
         self.repaired_at = 0
         self.has_equations = proofs.region.has_equations()
         self.inner: Floats | None = None  # a point with room in every row
+        self.near: Floats | None = None  # the latest nearly feasible point
         self.tolerance = 0.01
         self.centre = np.clip(0, proofs.low, proofs.high)
         self.move = np.zeros(len(self.centre))
         span = proofs.high - proofs.low
         first = np.where(span < 64 * FIRST_RADIUS, span, FIRST_RADIUS)
+        first = first.clip(LEAST_RADIUS)
         self.radius = first if radius is None else np.where(np.isinf(span), radius, first)
-        proofs.offer_point(self.centre)
+        self._offer_point(self.centre, proofs.repair_work <= SMALL_REPAIR, first)
         proofs.offer_weights(np.zeros(len(program.limit)))
 
     def explore(self) -> None:
         """Search one box, and choose the next."""
         proofs = self.proofs
-        gap = proofs.upper - proofs.lower
+        lower = proofs.lower
+        gap = proofs.upper - lower
         self.radius = self.radius.clip(LEAST_RADIUS, MOST_RADIUS)
         self.centre = np.clip(self.centre, proofs.low, proofs.high)
         low = np.maximum(self.centre - self.radius, proofs.low)
@@ -76,12 +79,13 @@ class Search:
         reply = box.ask(None, self.tolerance, box.most_steps)
         if reply.found:
             self._seek_inner(box)
-            point, weights = box.climb(reply.point, self.tolerance)
+            point, weights = box.climb(reply.point, self.tolerance, self.program.objective @ self.centre)
         else:
             point, weights = reply.point, reply.best_weights[:-1]
         self.steps += box.steps
         repair = self._can_repair()
-        point = self._offer_point(point, repair)
+        point = self._offer_point(point, repair, self.radius)
+        self._note_near(point, reply.found)
         weight_units = 1 / box.widths[:-1] if repair else None
         if not reply.found:
             proofs.try_contradiction(weights, weight_units)
@@ -91,15 +95,18 @@ class Search:
         proofs.try_weights(weights, weight_units, self.centre, 10 * (np.abs(self.centre) + self.radius))
         if np.isinf(proofs.upper):
             proofs.try_ray(point - self.centre, self.radius if repair else None)
+        if proofs.lower == lower and self._retreat():
+            return
         grew = self._follow(point)
         if not grew and not proofs.upper - proofs.lower < 0.8 * gap:
             self.tolerance *= 0.8
 
     def best_point(self, closed: bool) -> Floats:
         """With equations, the only feasible point known may be a trivial one, far from where the search has got to."""
-        x, objective = self.proofs.x, self.program.objective
-        if x is None or (self.has_equations and not closed and objective @ self.centre > objective @ x):
-            return self.centre
+        x, near, objective = self.proofs.x, self.near, self.program.objective
+        assert near is not None
+        if x is None or (self.has_equations and not closed and objective @ near > objective @ x):
+            return near
         return x
 
     def _follow(self, point: Floats) -> bool:
@@ -112,6 +119,21 @@ class Search:
         self.move = move
         self.centre = point
         return grew
+
+    def _retreat(self) -> bool:
+        """A box that dwarfs the best point is too coarse to better it, so shrink to that point. Say whether it did."""
+        best = self.proofs.x
+        if best is None or self.radius.max() <= 4 * (enough := max(FIRST_RADIUS, 4 * np.abs(best).max())):
+            return False
+        self.centre = best
+        self.radius = np.minimum(self.radius, enough)
+        return True
+
+    def _note_near(self, point: Floats, found: bool) -> None:
+        """A box that the step limit cut short may not have got as far as the one before."""
+        objective = self.program.objective
+        if self.near is None or (found and (self.steps < self.limit or objective @ point > objective @ self.near)):
+            self.near = point
 
     def _can_repair(self) -> bool:
         """A large projection waits until the learner has done as much work."""
@@ -134,12 +156,12 @@ class Search:
                 return
             margin /= 4
 
-    def _offer_point(self, point: Floats, repair: bool) -> Floats:
+    def _offer_point(self, point: Floats, repair: bool, units: Floats) -> Floats:
         """Offer feasible points near this one, and return the point to go on from."""
         proofs, region = self.proofs, self.proofs.region
         proofs.offer_point(point if self.inner is None else region.last_inside(self.inner, point))
-        if repair and (nearest := region.nearest(point, self.radius)) is not None:
-            point = nearest if self.has_equations else region.inward(nearest, self.radius)
+        if repair and (nearest := region.nearest(point, units)) is not None:
+            point = nearest if self.has_equations else region.inward(nearest, units)
             proofs.offer_point(point)
         proofs.narrow()
         return point

@@ -12,13 +12,7 @@ from arena.solvers.scaling import Units, in_units, natural_units
 from arena_agents.core.native import Floats
 
 SMALL_WORK = 200_000_000  # a fraction of a second, which is always worth spending
-OPTIONS = {
-    "output_flag": False,
-    "small_matrix_value": 1e-12,
-    "infinite_bound": np.inf,
-    "primal_feasibility_tolerance": 1e-9,
-    "dual_feasibility_tolerance": 1e-9,
-}
+OPTIONS = {"output_flag": False, "small_matrix_value": 1e-12, "infinite_bound": np.inf}
 STATUS = highspy.HighsModelStatus
 
 
@@ -38,24 +32,21 @@ def is_affordable(program: Program, work: int) -> bool:
 
 
 def exact_verdict(program: Program) -> Verdict:
-    """For a program that maximises. HiGHS's tolerances are absolute, so it is trusted only with moderate numbers."""
-    if _is_moderate(program):
-        return _solve(program)
+    """When maximising. HiGHS's tolerances are absolute, so beyond moderate numbers it must show proof."""
     units = natural_units(program)
     scaled = in_units(program, units)
     verdict = _solve(scaled)
-    if not (_is_moderate(scaled) or _is_proved(verdict, scaled)):
-        verdict = _solve(program)
-        return verdict if _is_proved(_converted(verdict, units), scaled) else Verdict()
-    return Verdict(verdict.status, verdict.optimum and verdict.optimum * units.objective)
+    if verdict.status and (_is_moderate(scaled) or _is_proved(verdict, scaled)):
+        return _converted(verdict, units.inverse())
+    verdict = _solve(program)
+    return verdict if _is_moderate(program) or _is_proved(_converted(verdict, units), scaled) else Verdict()
 
 
 def _is_moderate(program: Program) -> bool:
-    numbers = np.abs(np.concatenate([program.matrix.data, program.objective, program.limit, program.low, program.high]))
-    numbers = numbers[(numbers > 0) & np.isfinite(numbers)]
-    return bool(
-        ((numbers >= 1e-6) & (numbers <= 1e9)).all() and numbers.max(initial=0) <= 1e9 * numbers.min(initial=1e9)
-    )
+    terms = np.abs(np.concatenate([program.matrix.data, program.objective, program.limit]))
+    bounds = np.abs(np.concatenate([program.low, program.high]))
+    numbers = np.concatenate([terms, bounds[np.isfinite(bounds)]])
+    return bool(numbers[numbers > 0].min(initial=1) >= 1e-5 and terms.max() <= 1e6 and numbers.max() <= 1e9)
 
 
 def _converted(verdict: Verdict, units: Units) -> Verdict:
@@ -81,7 +72,7 @@ def _is_proved(verdict: Verdict, program: Program) -> bool:
         proofs.try_contradiction(verdict.weights, np.ones(height))
     elif verdict.weights is not None and verdict.optimum is not None:
         proofs.try_weights(verdict.weights, np.ones(height), np.zeros(width), np.full(width, 1e6))
-        return is_closed(min(proofs.lower, verdict.optimum), max(proofs.upper, verdict.optimum), 1e-7, 1)
+        return is_closed(min(proofs.lower, verdict.optimum), max(proofs.upper, verdict.optimum), 1e-6, 1)
     return proofs.status == verdict.status
 
 

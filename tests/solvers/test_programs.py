@@ -1,3 +1,6 @@
+from collections import Counter
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +8,9 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import arena
+from arena.formats.mps import Program
+from arena.solvers import programs, search
+from arena.solvers.duel import WORK
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -35,6 +41,16 @@ def test_feasibility_agrees_with_scipy(seed, simplex):
 def test_violated_constraints_gain_weight():
     found = arena.feasible([[1], [-1]], [0.6, -0.4], box=(0, 1), epsilon=0.05)
     assert found.status == "feasible" and 0.35 <= found.x[0] <= 0.65
+
+
+def test_rounding_gives_feasibility_no_false_status():
+    point = [1e17, 1, 1e17]  # the 1 vanishes from a sum that begins with 1e17
+    for domain in {"box": (point, point)}, {"oracle": lambda direction: point}:
+        met = arena.feasible([[1, -1, -1]], [-0.5], **domain)
+        assert met.status != "infeasible" and met.lower <= -0.5
+        broken = arena.feasible([[1, 1, -1]], [0.5], **domain)
+        assert broken.status != "feasible" and broken.upper >= 0.5
+    assert arena.feasible([[1, 1]], [-1], box=(0, 1e30)).status == "infeasible"
 
 
 def test_a_users_own_oracle():
@@ -74,10 +90,28 @@ def test_general_programs_against_scipy(seed):
     assert found.weights @ b + 3 * np.maximum(c - found.weights @ A, 0).sum() == pytest.approx(found.upper, abs=1e-8)
 
 
-def test_a_nearly_feasible_point_sets_no_bound():
-    found = arena.maximize([1, 2], [[3, 7], [-3, -7]], [1, -1], max_steps=5000)
-    assert found.status == "work_limit" and found.upper >= 2 / 6
-    assert found.violation > 0 if found.lower is None else found.violation == 0 and found.lower <= 1 / 3
+@pytest.fixture
+def without_highs(monkeypatch):
+    monkeypatch.setattr(programs, "is_affordable", lambda program, work: False)
+
+
+@pytest.fixture
+def without_repairs(monkeypatch):
+    """As for a program that is too large for projections."""
+    monkeypatch.setattr(search, "SMALL_REPAIR", -1)
+    monkeypatch.setattr(search.Search, "_can_repair", lambda self: False)
+
+
+def test_a_nearly_feasible_point_is_returned_and_sets_no_bound(without_repairs):
+    found = arena.maximize(
+        [0, 0, 1],
+        [[0.7, -1, 0], [-0.7, 1, 0], [0, 0.9, -1], [0, -0.9, 1], [1, 0, 0]],
+        [0, 0, 0, 0, 100],
+        max_steps=50_000,
+    )
+    assert found.status == "work_limit" and found.lower == 0 and found.upper >= 63
+    assert found.x == pytest.approx([100, 70, 63], rel=0.02) and found.objective == found.x[2]
+    assert 0 < found.violation < 0.5
 
 
 def test_unbounded_and_infeasible_programs():
@@ -85,8 +119,8 @@ def test_unbounded_and_infeasible_programs():
     assert arena.maximize([1, -1], [[-1, -1]], [-1]).status == "unbounded"
     assert arena.maximize([1, 1], [[1, 0]], [-1]).status == "infeasible"
     assert arena.maximize([1, 1], [[1, 0]], [1], bound=[np.inf, 4]).upper == pytest.approx(5, rel=0.05)
-    with pytest.raises(arena.InputError, match="variable 0 has no finite bound"):
-        arena.maximize([1, 1], [[1, -1]], [1])
+    assert arena.maximize([1, 1], [[1, -1]], [1]).status == "unbounded"
+    assert arena.maximize([1, 1], [[1, -1]], [1], bound=100).optimum == 200
 
 
 def test_an_lp_file_with_a_minimum_and_an_offset(write):
@@ -101,8 +135,187 @@ def test_an_lp_file_with_a_minimum_and_an_offset(write):
             arena.solve_program(write(name, bad))
 
 
-def test_reference_programs(data):
+@pytest.mark.parametrize("bound", [None, 1e5])
+def test_reference_programs(data, bound):
     for file, value in pd.read_csv(data / "programs" / "reference.csv").to_numpy():
-        found = arena.solve_program(data / "programs" / file, bound=1e5)
-        assert found.lower <= value <= (np.inf if found.upper is None else found.upper)
-        assert found.status == "solved" if file.startswith("scp") else found.status in ("solved", "work_limit")
+        found = arena.solve_program(data / "programs" / file, bound=bound)
+        assert found.status == "solved" and found.lower <= value <= found.upper
+        assert found.optimum == pytest.approx(value, rel=1e-9)
+        assert found.objective == pytest.approx(value, rel=0.05) and found.violation < 1e-9
+
+
+@pytest.mark.parametrize(
+    "text, optimum",
+    [
+        ("Minimize\n x + y\nSubject To\n x - y >= 500", 500),
+        ("Minimize\n x + 100 y\nSubject To\n x + y - z >= 150", 150),
+        ("Maximize\n c\nSubject To\n 0.7 a - b = 0\n 0.9 b - c = 0\n a <= 100", 63),
+        ("Minimize\n 2 a + 3 b + 5\nSubject To\n a + b >= 4\nBounds\n a >= 1\n b >= 1", 14),
+        ("Maximize\n 3 a + 2 b - 9.9\nSubject To\n a + b <= 4\n 2 a + b <= 6", 0.1),
+        ("Maximize\n 1e-13 a\nSubject To\n a - b <= 1\n 3 b - a <= 3", 3e-13),
+        ("Maximize\n a\nSubject To\n a - b <= 0\n b - 0.9999 a <= 1", 10_000),
+        ("Maximize\n a\nSubject To\n 0.1 a + 0.2 b - 0.3 c <= 0\nBounds\n a = 1\n b = 1\n c = 1", 1),
+    ],
+    ids=["beyond", "cut", "equations", "low bounds", "constant", "tiny objective", "far", "rounding"],
+)
+@pytest.mark.parametrize("bound", [None, 1, 100, 1e9])
+def test_the_bound_is_only_where_the_search_starts(write, text, optimum, bound):
+    found = arena.solve_program(write("a.lp", text + "\nEnd"), bound=bound)
+    assert found.status == "solved" and found.lower <= optimum <= found.upper
+    assert found.exact_status == "optimal" and found.optimum == pytest.approx(optimum, abs=0, rel=1e-9)
+    assert found.objective == pytest.approx(optimum, abs=0, rel=0.053) and found.violation < 1e-9
+
+
+@pytest.mark.parametrize("bound", [None, 100])
+def test_a_bound_does_not_hide_that_a_program_is_unbounded(write, bound):
+    found = arena.solve_program(write("a.lp", "Maximize\n a + b\nSubject To\n a - b <= 1\nEnd"), bound=bound)
+    assert found.status == found.exact_status == "unbounded" and found.upper is None and found.optimum is None
+
+
+def test_a_proof_stands_against_a_verdict_within_highs_tolerance():
+    found = arena.maximize([1], [[1], [-1]], [1, -1 - 2e-8])
+    assert found.status == "infeasible" and found.exact_status != "optimal" and found.optimum is None
+
+
+@pytest.mark.parametrize("width", [1e-4, 1e-7, 1e-8, 1e-10])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_nearly_parallel_rows_magnify_no_rounding_into_a_falsehood(width, sign):
+    slope = 1 - width
+    optimum = sign / (1 - slope)
+    matrix = sparse.csr_array([[1, -1], [-1, 1], [-sign * slope, sign]])
+    free = np.full(2, np.inf)
+    program = Program(np.array([sign, 0.0]), matrix, np.array([0.0, 0, sign]), -free, free)
+    found = arena.solve_program(program, max_steps=5000)
+    check_nothing_is_false(found, program, "optimal", optimum)
+    assert found.optimum == pytest.approx(optimum)
+
+
+def random_program(seed):
+    """Odd seeds have small whole numbers, and so ties and dependent rows."""
+    random = np.random.default_rng(seed)
+
+    def draw(*shape):
+        return random.integers(-3, 4, shape).astype(float) if seed % 2 else random.normal(size=shape)
+
+    size = random.integers(1, 9)
+    rows = random.integers(0, 8)
+    equations = random.choice([0, 0, 1, 2, 3])
+    A = draw(rows + equations, size) * (random.random((rows + equations, size)) < 0.7)
+    c = draw(size)
+    x = draw(size) * random.choice([1, 1, 100])
+    kind = random.choice(["plain", "free", "boxed", "capped"], size, p=[0.45, 0.2, 0.25, 0.1])
+    low = np.select([kind == "plain", kind == "boxed"], [0, x - 1], -np.inf)
+    high = np.select([kind == "boxed", kind == "capped"], [x + 2, x + 1], np.inf)
+    if seed % 10 == 0:  # packing or covering
+        A = np.abs(A[:rows]) * random.choice([-1, 1])
+        c = np.abs(c)
+        low = np.where(np.isinf(low), x - 1, low)
+    b = A @ np.clip(x, low, high) if random.random() < 0.6 else 3 * draw(len(A))
+    b[:rows] += np.abs(draw(rows))
+    matrix = sparse.csr_array(np.vstack([A, -A[rows:]]))
+    return Program(c, matrix, np.append(b, -b[rows:]), low, high, random.random() < 0.5, random.choice([0, -7.5]))
+
+
+def truth(program):
+    """By SciPy, with feasibility settled apart from the objective."""
+    sign = -1 if program.maximise else 1
+    region = {"A_ub": program.matrix, "b_ub": program.limit, "bounds": np.c_[program.low, program.high]}
+    if linprog(0 * program.objective, **region).status == 2:
+        return "infeasible", None
+    best = linprog(sign * program.objective, **region, options={"presolve": False})
+    return ("optimal", sign * best.fun + program.offset) if best.success else ("unbounded", None)
+
+
+@pytest.fixture(scope="module")
+def random_programs():
+    return [(program, *truth(program)) for program in map(random_program, range(400))]
+
+
+def check_nothing_is_false(found, program, status, optimum):
+    assert found.status in ("work_limit", "solved" if status == "optimal" else status)
+    if status == "optimal":
+        slack = 1e-11 * (1 + abs(optimum))  # SciPy's own rounding
+        assert found.lower is None or found.lower <= optimum + slack
+        assert found.upper is None or found.upper >= optimum - slack
+    if status == "unbounded":
+        assert (found.upper if program.maximise else found.lower) is None
+    if status == "infeasible":
+        assert (found.lower if program.maximise else found.upper) is None
+    if found.status == "solved":
+        assert found.upper - found.lower <= 0.05 * max(abs(found.lower), abs(found.upper)) + 1e-9
+        assert found.violation < 1e-9
+    if found.x is not None:
+        assert (program.low <= found.x).all() and (found.x <= program.high).all()
+        assert found.objective == pytest.approx(program.objective @ found.x + program.offset)
+        assert found.violation == (program.matrix @ found.x - program.limit).max(initial=0)
+
+
+@pytest.mark.filterwarnings("error")
+def test_random_programs_agree_with_scipy(random_programs):
+    counts = Counter()
+    for program, status, optimum in random_programs:
+        found = arena.solve_program(program, max_steps=20_000)
+        check_nothing_is_false(found, program, status, optimum)
+        assert found.exact_status == status
+        assert found.optimum == pytest.approx(optimum, abs=1e-9) if status == "optimal" else found.status == status
+        counts[found.status] += 1
+    assert min(counts["solved"], counts["infeasible"], counts["unbounded"]) > 50 and counts["work_limit"] < 20, counts
+
+
+def test_random_programs_without_highs(random_programs, without_highs):
+    counts = Counter()
+    for program, status, optimum in random_programs:
+        found = arena.solve_program(program, max_steps=20_000)
+        check_nothing_is_false(found, program, status, optimum)
+        assert found.exact_status is None and found.optimum is None
+        counts[found.status] += 1
+    assert counts["work_limit"] < 25, counts
+
+
+def test_random_programs_by_the_route_of_large_ones(random_programs, without_highs, without_repairs):
+    for program, status, optimum in random_programs[:150]:
+        check_nothing_is_false(arena.solve_program(program, max_steps=500), program, status, optimum)
+
+
+def test_highs_gives_the_status_when_the_learner_is_stopped_at_once(random_programs):
+    for program, status, optimum in random_programs[:150]:
+        found = arena.solve_program(program, max_steps=1)
+        check_nothing_is_false(found, program, status, optimum)
+        assert status == "optimal" or found.status == status
+
+
+def test_the_units_of_a_program_do_not_change_its_verdict(random_programs):
+    random = np.random.default_rng(0)
+    for program, status, optimum in random_programs[:100]:
+        rows, columns = (2.0 ** random.integers(-45, 45, count) for count in program.matrix.shape)
+        scaled = program._replace(
+            objective=program.objective * columns,
+            matrix=sparse.csr_array(rows[:, None] * program.matrix.toarray() * columns),
+            limit=program.limit * rows,
+            low=program.low / columns,
+            high=program.high / columns,
+        )
+        found = arena.solve_program(scaled, max_steps=2000)
+        assert found.exact_status == status
+        assert found.optimum == pytest.approx(optimum, abs=1e-7) if status == "optimal" else found.status == status
+
+
+def test_highs_is_skipped_where_it_would_dwarf_the_work():
+    matrix = sparse.random_array((3000, 6000), density=0.01, rng=np.random.default_rng(0), format="csr")
+    found = arena.maximize(np.ones(6000), matrix, np.ones(3000), max_steps=1000)
+    assert found.status == "work_limit" and found.optimum is None and found.exact_status is None
+    assert 0 < found.lower < found.upper
+    program = Program(np.ones(6000), matrix, np.ones(3000), np.zeros(6000), np.full(6000, np.inf))
+    assert not programs.is_affordable(program, WORK)
+
+
+def test_the_figure_marks_the_exact_optimum(tmp_path):
+    saved = arena.load_run(arena.maximize([3, 2], [[1, 1], [2, -1]], [4, 2]).save(tmp_path / "answer"))
+    lines = {line.get_label(): line for line in saved.figures()["bounds"].axes[0].lines}
+    assert list(lines["exact optimum"].get_ydata()) == [10, 10]
+
+
+def test_a_saved_answer_without_a_verdict_opens():
+    saved = arena.load_run(Path(__file__).with_name("format1_program"))
+    assert saved.status == "solved" and saved.lower <= 10 <= saved.upper and saved.objective == saved.x @ [3, 2]
+    assert saved.optimum is None and saved.exact_status is None and "The two bounds closing" in saved.report()
