@@ -21,7 +21,8 @@ FARTHEST = 1e11
 class Proofs:
     """For a program that maximises: the best of the bounds, and "infeasible" or "unbounded" once that is proved.
 
-    The `try_` methods repair what they are given, by projection in the `units` unless those are None.
+    The program is in its natural units. The `try_` methods repair what they are given, by projection in the
+    `units` unless those are None.
     """
 
     def __init__(self, program: Program) -> None:
@@ -44,7 +45,10 @@ class Proofs:
         objective, offset = self.program.objective, self.program.offset
         value = float(objective @ point + offset)
         if not self.region.holds_clearly(point):
-            value -= LEEWAY * abs(value - offset) + ROUNDING * float(np.abs(objective) @ np.abs(point) + abs(offset))
+            # Limits are near 1, so the noise that `holds` allows in a row is also a share of the objective.
+            leeway = max(LEEWAY, 10 * NOISE * self.region.sizes(point).max())
+            value -= min(leeway, 10 * MOST_NOISE) * abs(value - offset)
+            value -= ROUNDING * float(np.abs(objective) @ np.abs(point) + abs(offset))
         if value > self.lower:
             self.x = point
             self.lower = value
