@@ -9,11 +9,13 @@ import pandas as pd
 
 from arena.formats.files import line_of
 from arena.formats.numbers import read_numbers, spelt_number
+from arena.networks.columns import FileNotes
 from arena.networks.network import MAX_LINKS, MAX_NODES
 from arena_agents.core.errors import InputError, number, within_limit
 from arena_agents.core.native import Floats, Ints
 
 FIELDS = ("from", "to", "capacity", "length", "free_flow_time", "b", "power", "speed", "toll")
+TOLL = FIELDS.index("toll")
 TRIP = r"\s*+[^\s:;]++\s*+:\s*+[^\s:;]++\s*+;?+"
 
 
@@ -41,11 +43,13 @@ def node_ids(values: Floats, place: Callable[[int], str]) -> Ints:
 def read_links(text: str, toll_weight: float | None, distance_weight: float | None) -> tuple[pd.DataFrame, list[int]]:
     """The links, with the weighted toll and length as their `toll`, and the nodes that carry no through traffic."""
     tags, start = _metadata(text)
+    is_weighed = toll_weight is not None or "TOLL FACTOR" in tags
     toll_weight = number("toll_weight", tags.get("TOLL FACTOR", 0) if toll_weight is None else toll_weight)
     distance_weight = number(
         "distance_weight", tags.get("DISTANCE FACTOR", 0) if distance_weight is None else distance_weight
     )
     lines, cells, heading, width = [], [], "toll", len(FIELDS) if toll_weight else 7
+    tolled = None  # the first line with a toll that has no weight
     for line, row in enumerate(text[start:].split("\n"), line_of(text, start)):
         row = row.strip()
         heading = row.lower() if row.startswith("~") and "power" in row.lower() else heading
@@ -61,6 +65,9 @@ def read_links(text: str, toll_weight: float | None, distance_weight: float | No
             )
         if len(fields) < width:
             raise InputError(f"line {line} has {len(fields)} fields; a link needs {', '.join(FIELDS[:width])}")
+        toll = fields[TOLL] if len(fields) > TOLL else "0"
+        if not is_weighed and not tolled and toll != "0" and spelt_number(toll, ".") != 0:
+            tolled = line
         lines.append(line)
         cells += fields[:width]
     if len(lines) != tags.get("NUMBER OF LINKS", len(lines)):
@@ -77,6 +84,12 @@ def read_links(text: str, toll_weight: float | None, distance_weight: float | No
     links["toll"] = (toll_weight * links["toll"] if toll_weight else 0.0) + (
         distance_weight * length if distance_weight else 0.0
     )
+    if tolled and "toll" in heading:
+        fault = (
+            f"line {tolled} has a toll, and nothing says what time it is worth; "
+            "add :toll_weight=W to the file's name for W units of time, or :toll_weight=0 to leave tolls out"
+        )
+        FileNotes(time_fault=fault).attach(links)
     nodes = np.unique(links[["from", "to"]])
     return links, nodes[nodes < tags.get("FIRST THRU NODE", -np.inf)].tolist()
 

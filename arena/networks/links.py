@@ -1,110 +1,128 @@
-"""The attributes that describe a link, under any of their usual names, and the cost function that they give."""
+"""The attributes that describe a link, under any of their usual names, and which other columns could matter."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from arena.networks.columns import FALSE, TRUE, Column, Columns, Doubt
+from arena.networks.headings import Heading, with_aliases
+from arena.networks.headings import plain_name as plain_name
 from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats
 
 ATTRIBUTES = {
     "from": ("source", "tail", "init_node", "from_node", "origin", "u"),
     "to": ("target", "head", "term_node", "to_node", "destination", "v"),
     "name": ("label",),
-    "cost": ("time", "travel_time", "constant", "intercept"),
-    "weight": ("length",),
+    "cost": ("constant", "intercept"),
+    "time": ("travel_time",),
+    "weight": (),
+    "length": (),
     "slope": (),
     "polynomial": (),
-    "free_flow_time": ("fft",),
-    "capacity": ("cap",),
-    "b": ("alpha",),
-    "power": ("beta",),
+    "free_flow_time": ("fft", "fftt", "vdf_fftt", "vdf_fftt1"),
+    "capacity": ("cap", "vdf_cap", "vdf_cap1"),
+    "b": ("alpha", "vdf_alpha", "vdf_alpha1"),
+    "power": ("beta", "vdf_beta", "vdf_beta1"),
     "toll": (),
 }
-STANDARD = {alias: name for name, aliases in ATTRIBUTES.items() for alias in (name, *aliases)}
-BPR_B, BPR_POWER = 0.15, 4.0
+STANDARD = with_aliases(ATTRIBUTES)
+NODE_ATTRIBUTES = ("demand", "supply", "capacity", "cost", "time", "delay", "toll", "closed")
+
+# Words in the heading of a column that is not an attribute.
+USERS = "modes?|uses|access|period|scenario|(vehicle|user)_(class|type)"
+ONE_WAY = "(is)?one_?way|directed|direction|dir"
+TWO_WAY = "two_?way|both_?ways|bi_?directional|undirected"
+OPEN = "status|open|active|enabled|available"
+CLOSED = "closed|closure|blocked|disabled|inactive"
+LANES = "(n|num)?lanes|^lane$"
+LIMITS = "cap|capacity|lower|upper|(min|max)_?flow"
+FACTORS = "phf|plf|pce|pcu|factor|multiplier"
+PRICES = "vdf|time|duration|delay|penalty|costs?|tolls?|tolled|fare|fee|price|charge"
+SPEEDS = "(max|free)?speed|velocity|mph|kph|kmh"
+DISTANCES = "length|leng?|distance|dist|km|miles|met(er|re)s"
 
 
-def plain_name(name: object) -> str:
-    return "_".join(str(name).lower().replace("-", " ").split())
+def link_table(links: Any) -> pd.DataFrame:
+    """A row for each link of a NetworkX graph, a DataFrame or a list of dicts."""
+    if hasattr(links, "is_directed"):
+        return _graph_table(links)
+    if isinstance(links, pd.DataFrame):
+        return links
+    if not isinstance(links, list | tuple) or not all(isinstance(link, Mapping) for link in links):
+        raise InputError(f"links must be a NetworkX graph, a DataFrame or a list of dicts, not {links!r:.80}")
+    return pd.DataFrame(list(links), dtype=object)
 
 
-def standard_names(table: pd.DataFrame, standard: Mapping[str, str], required: Iterable[str]) -> pd.DataFrame:
-    """The known columns under their standard names. A standard name wins over an alias."""
-    chosen: dict[str, Any] = {}
-    for column in sorted(table.columns, key=lambda name: standard.get(plain_name(name)) != plain_name(name)):
-        if name := standard.get(plain_name(column)):
-            values = table[column]
-            chosen[name] = chosen[name].where(chosen[name].notna(), values) if name in chosen else values
-    for name in required:
-        if name not in chosen:
-            raise InputError(f"there is no column {name!r}; the columns are {', '.join(map(repr, table.columns))}")
-    return pd.DataFrame(chosen)
+def _graph_table(graph: Any) -> pd.DataFrame:
+    edges = graph.to_directed(as_view=True).edges(data=True)
+    table = pd.DataFrame([{**data, "from": u, "to": v} for u, v, data in edges], dtype=object)
+    # The graph settles each link's ends, so attributes that repeat them are not read.
+    aliases = [label for label in table if label in (*ATTRIBUTES["from"], *ATTRIBUTES["to"])]
+    return table.drop(columns=[label for label in aliases if table[label].dropna().isin(list(graph)).all()])
 
 
-class Costs(NamedTuple):
-    """A link's time is free + sum(coefficient * (flow / reference) ** power). NaN marks what was not given."""
-
-    free: Floats
-    coefficient: Floats
-    power: Floats
-    reference: Floats
-    toll: Floats
-    capacity: Floats
-
-
-def read_costs(links: pd.DataFrame, name_of: Callable[[int], str]) -> Costs:
-    def refuse(bad: Any, fault: str) -> None:
-        if bad.any():
-            raise InputError(f"link {name_of(int(np.argmax(bad)))} {fault}")
-
-    def column(name: str, infinite: bool = False) -> Floats:
-        if name not in links:
-            return np.full(len(links), np.nan)
-        values: Floats = pd.to_numeric(links[name], errors="coerce").to_numpy(np.float64, na_value=np.nan)
-        refuse(np.isnan(values) & links[name].notna().to_numpy(), f"has a {name} that is not a number")
-        refuse(values < 0, f"has a negative {name}; it must be at least 0")
-        refuse((values > 1e100) & ~(infinite & np.isinf(values)), f"has a {name} above 1e100")
-        return values
-
-    def first(*options: Any) -> Floats:
-        result = options[0]
-        for option in options[1:]:
-            result = np.where(np.isnan(result), option, result)
-        return result  # type: ignore[no-any-return]
-
-    fast, b, power, slope = column("free_flow_time", True), column("b"), column("power"), column("slope")
-    capacity, polynomial = column("capacity", True), _polynomials(links, name_of)
-    free = first(fast, column("cost", True), polynomial[:, 0], np.where(slope >= 0, 0, np.nan), column("weight", True))
-    bpr = (b >= 0) | (power >= 0) | ((fast >= 0) & (capacity >= 0))
-    refuse(bpr.astype(int) + (slope > 0) + (polynomial[:, 0] >= 0) > 1, "mixes BPR, slope and polynomial; choose one")
-    refuse(bpr & np.isnan(free + capacity), "has a BPR cost, which needs free_flow_time and capacity")
-    rise = np.where(bpr & np.isfinite(free + capacity), free, 0.0) * first(b, BPR_B)
-    power = np.where(bpr, first(power, BPR_POWER), 1.0)
-    free, rise = np.where(power == 0, free + rise, free), np.where(power == 0, 0.0, rise)
-    refuse((rise > 0) & (capacity == 0), "has zero capacity under BPR, so its time is undefined; remove it or set b=0")
-    coefficient = np.nan_to_num(polynomial[:, 1:])
-    coefficient[:, 0] += rise + first(slope, 0.0)
-    powers = np.tile(np.arange(1.0, polynomial.shape[1]), (len(links), 1))
-    powers[:, 0] = power
-    powers[coefficient == 0] = 1.0
-    return Costs(free, coefficient, powers, np.where(rise > 0, capacity, 1.0), first(column("toll"), 0.0), capacity)
+def node_columns(graph: Any) -> list[Column]:
+    """A graph's node attributes that could change the answer, each under a heading such as `node demand`."""
+    keys = {key for _, data in graph.nodes(data=True) for key in data}
+    return [
+        Column(Heading(f"node {key}"), pd.Series([value for _, value in graph.nodes(data=key)], dtype=object))
+        for key in sorted(keys, key=str)
+        if plain_name(key) in NODE_ATTRIBUTES
+    ]
 
 
-def _polynomials(links: pd.DataFrame, name_of: Callable[[int], str]) -> Floats:
-    """Coefficients from degree 0 up, a row a link, NaN where it has none."""
-    given = {}
-    for link, cell in enumerate(links.get("polynomial", ())):
-        if np.ndim(cell) or not pd.isna(cell):
-            try:
-                given[link] = row = np.array(cell, np.float64).ravel()
-            except (TypeError, ValueError):
-                row = np.array([])
-            if not (1 <= len(row) <= 21 and row.min() >= 0 and row.max() <= 1e100):
-                raise InputError(f"link {name_of(link)}: a polynomial is 1 to 21 numbers, none negative, not {cell!r}")
-    table = np.full((len(links), max([2, *map(len, given.values())])), np.nan)
-    for link, row in given.items():
-        table[link, : len(row)] = row
-    return table
+def link_names(links: Columns) -> list[Any]:
+    """Each link's own name, or an empty one."""
+    names = pd.Series([None] * links.size, dtype=object)
+    for column in links.named("name"):
+        names = names.where(names.notna(), column.values.astype(object))
+    return names.where(names.notna(), "").tolist() if links.named("name") else [""] * links.size
+
+
+def link_doubts(links: Columns, directed: bool) -> list[Doubt]:
+    """The columns that are not attributes and could change the answer."""
+    doubts = (_doubt(links, column, directed) for column in links.others)
+    return [doubt for doubt in doubts if doubt]
+
+
+def _doubt(links: Columns, column: Column, directed: bool) -> Doubt | None:
+    def unless(harmless: bool, reason: str, only_times: bool = False) -> Doubt | None:
+        return None if harmless else Doubt(column, reason, only_times)
+
+    heading = column.heading
+    if heading.mentions(USERS):
+        return unless(not column.varies(), "differs between links, yet all would be open to all; keep those that apply")
+    if heading.is_remark():
+        return None
+    if heading.mentions(f"{ONE_WAY}|{TWO_WAY}"):
+        as_built = TRUE if heading.mentions(ONE_WAY) == directed else FALSE
+        built = "each link runs only from 'from' to 'to'" if directed else "an undirected graph's edges run both ways"
+        return unless(column.holds_only(as_built), f"gives directions, but {built}; list each direction as a link")
+    if heading.mentions(f"{OPEN}|{CLOSED}"):
+        as_open = TRUE | {"open", "active"} if heading.mentions(OPEN) else FALSE
+        return unless(column.holds_only(as_open), "may close links, yet all would be open; remove the closed ones")
+    if heading.mentions(LANES):
+        return unless(column.holds_only(TRUE), "is not used; give each link the capacity of all its lanes together")
+    if heading.mentions(FACTORS):
+        return unless(column.holds_only(TRUE), "is not applied; multiply it into the column that it scales")
+    if heading.mentions(LIMITS):
+        return unless(column.is_zero(), "may limit flow, but only 'capacity' does; if it is that, rename it")
+    if heading.mentions(PRICES):
+        reason = "may be a time or a price; if it counts, add it to the time or to 'toll', in the unit of the times"
+        return unless(column.is_zero(), reason, only_times=True)
+    if heading.mentions(SPEEDS):
+        has_lengths = bool(links.named("length", "weight")) or any(o.heading.mentions(DISTANCES) for o in links.others)
+        harmless = column.is_zero() or not has_lengths or _all_have(links, "free_flow_time", "time")
+        return unless(harmless, "is not used; give each link a 'time', its length over its speed", only_times=True)
+    if heading.mentions(DISTANCES):
+        harmless = column.is_zero() or _all_have(links, "free_flow_time", "time", "cost", "slope", "polynomial")
+        return unless(harmless, "is not used, and some links have no time; give each a 'time'", only_times=True)
+    unknown = links.doubt_unknown(column)
+    # In a table without capacities, an unknown column may be just that.
+    return Doubt(column, unknown, only_times=bool(links.named("capacity"))) if unknown else None
+
+
+def _all_have(links: Columns, *names: str) -> bool:
+    given = [column.values.notna() for column in links.named(*names)]
+    return bool(given and pd.concat(given, axis=1).any(axis=1).all())

@@ -10,10 +10,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from arena.networks.columns import Columns
+from arena.networks.costs import Costs, read_costs, without_times
+from arena.networks.headings import is_named, read_ignore
 from arena.networks.latency import Latency
-from arena.networks.links import STANDARD, Costs, read_costs, standard_names
+from arena.networks.links import STANDARD, link_doubts, link_names, link_table, node_columns
 from arena.networks.search import Graph, make_graph
-from arena.networks.trips import Trips, read_trips
+from arena.networks.trips import Trips, is_matrix, matrix_nodes, read_matrix, read_trips, trip_table
 from arena_agents.core.errors import InputError, number, within_limit
 from arena_agents.core.native import Floats, Ints
 from arena_agents.core.text import distinct
@@ -24,9 +27,11 @@ MAX_NODES, MAX_LINKS = 5_000_000, 20_000_000
 class Network:
     """`links` is a NetworkX graph, a DataFrame or a list of dicts; docs/routes.md lists a link's attributes.
 
-    Give `trips` as {(origin, destination): demand}, as triples or as a DataFrame; or one trip, by `source`, `target`
-    and `demand`. With neither, the trip is from "s" to "t", or from the only node that no link enters to the only one
-    that no link leaves. `zones` are nodes that a path may start or end at, but not pass through.
+    Give `trips` as {(origin, destination): demand}, as triples, as a DataFrame or as a square matrix; or one trip, by
+    `source`, `target` and `demand`. With neither, the trip is from "s" to "t", or from the only node that no link
+    enters to the only one that no link leaves. `zones` are nodes that a path may start or end at, but not pass through.
+
+    A column of the links or trips that could change the answer is used or refused, unless `ignore` names it.
     """
 
     def __init__(
@@ -41,14 +46,25 @@ class Network:
         zones: Iterable[Hashable] = (),
         positions: Mapping[Any, Sequence[float]] | None = None,
         name: str = "network",
+        ignore: Iterable[str] = (),
     ) -> None:
-        if hasattr(links, "is_directed"):
-            nodes = list(links)
+        table = link_table(links)
+        if not len(table):
+            raise InputError("the network has no links")
+        within_limit("links", len(table), MAX_LINKS)
+        self._is_graph = hasattr(links, "is_directed")
+        self._listed = list(nodes)
+        on_nodes = []
+        if self._is_graph:
+            self._listed = list(dict.fromkeys([*self._listed, *links]))
             positions = positions or {node: place for node, place in links.nodes(data="pos") if place is not None}
-            links = [{**data, "from": u, "to": v} for u, v, data in links.to_directed(as_view=True).edges(data=True)]
-        table = _link_table(links)
-        ends = np.column_stack([table["from"].to_numpy(object), table["to"].to_numpy(object)]).ravel()
-        known = np.fromiter(nodes, object)
+            on_nodes = node_columns(links)
+        trips = None if trips is None else trip_table(trips)
+        ignore = read_ignore(ignore, [*table, *_trip_headings(trips), *(column.heading.text for column in on_nodes)])
+        columns = Columns(table, STANDARD, ignore)
+        columns.others += [column for column in on_nodes if not is_named(column.heading, ignore)]
+        ends = np.column_stack([end.to_numpy(object) for end in columns.ends("from", "to")]).ravel()
+        known = np.fromiter(self._listed, object)
         codes, names = pd.factorize(np.concatenate([known, ends]))
         if (codes < 0).any():
             raise InputError(f"link {(np.argmax(codes < 0) - len(known)) // 2 + 1} lacks its 'from' or 'to' node")
@@ -57,12 +73,33 @@ class Network:
         self.nodes: list[Any] = names.tolist()
         self.tail: Ints = codes[len(known) :: 2].astype(np.int64)
         self.head: Ints = codes[len(known) + 1 :: 2].astype(np.int64)
-        self._given_names = table["name"].astype(object).fillna("").tolist() if "name" in table else [""] * len(table)
-        self.costs: Costs = read_costs(table, lambda link: f"{link + 1} ({self.link_names[link]})")
+        self._given_names = link_names(columns)
+        self._capacities = [column.heading for column in columns.named("capacity")]
+        self._time_fault: str | None = None
+        self.costs: Costs = self._read_costs(columns, not self._is_graph or links.is_directed())
         self.through: Ints = np.ones(len(self.nodes), np.int64)
         self.through[self.locate(list(zones))] = 0
         self.positions = self._read_positions(positions) if positions else None
-        self.trips: Trips = self._read_trips(trips, source, target, demand)
+        self.trips: Trips = self._read_trips(trips, source, target, demand, ignore)
+
+    def _read_costs(self, links: Columns, directed: bool) -> Costs:
+        """A fault that concerns only travel times is kept until they are asked for, since flows need none."""
+        links.place = lambda link: f"link {link + 1} ({self.link_names[link]})"
+        doubts = link_doubts(links, directed)
+        links.refuse_doubts([doubt for doubt in doubts if not doubt.only_times])
+        capacity = links.numbers(links.named("capacity"), infinite=True)
+        try:
+            if links.file.time_fault:
+                raise InputError(links.file.time_fault)
+            links.refuse_doubts(doubts)
+            return read_costs(links, capacity)
+        except InputError as fault:
+            self._time_fault = str(fault)
+            return without_times(links, capacity)
+
+    def _require_times(self) -> None:
+        if self._time_fault:
+            raise InputError(self._time_fault)
 
     def _read_positions(self, positions: Mapping[Any, Sequence[float]]) -> Floats | None:
         """They serve only for drawing, so unless each node has two numbers, the figure lays all out itself."""
@@ -72,17 +109,28 @@ class Network:
             return None
         return places if places.shape == (len(self.nodes), 2) and np.isfinite(places).all() else None
 
-    def _read_trips(self, trips: Any, source: Hashable, target: Hashable, demand: float) -> Trips:
+    def _read_trips(
+        self, trips: pd.DataFrame | None, source: Hashable, target: Hashable, demand: float, ignore: list[str]
+    ) -> Trips:
         if trips is not None and (source, target) != (None, None):
             raise InputError("give trips, or source and target, but not both")
+        if trips is not None and demand != 1:
+            raise InputError("give trips or demand, but not both; network.scaled(factor) multiplies the trips")
         if trips is None:
-            named = (source, target) != (None, None)
+            named = (source, target) != (None, None) or demand != 1
             source = self._terminal("s", self.tail, self.head) if source is None else source
             target = self._terminal("t", self.head, self.tail) if target is None else target
             if named and (source is None or target is None or source == target):
                 raise InputError("give both a source and a target, and different ones")
-            trips = [] if source is None or target is None else [(source, target, number("demand", demand))]
-        return read_trips(trips, self.locate)
+            rows = [] if source is None or target is None else [(source, target, number("demand", demand))]
+            trips = trip_table(rows)
+        if is_matrix(trips):
+            return read_matrix(trips, self.locate, self._matrix_nodes)
+        return read_trips(trips, self.locate, ignore, self._capacities)
+
+    def _matrix_nodes(self, size: int) -> list[Any]:
+        zones = [self.nodes[zone] for zone in np.flatnonzero(self.through == 0)]
+        return matrix_nodes(size, self.nodes, zones, self._listed, self._is_graph)
 
     def _terminal(self, name: str, among: Ints, never: Ints) -> Hashable:
         for spelling in name, name.upper():
@@ -107,11 +155,18 @@ class Network:
         return np.array(numbers, np.int64)[codes]  # type: ignore[no-any-return]
 
     def with_trips(
-        self, trips: Any = None, *, source: Hashable = None, target: Hashable = None, demand: float = 1.0
+        self,
+        trips: Any = None,
+        *,
+        source: Hashable = None,
+        target: Hashable = None,
+        demand: float = 1.0,
+        ignore: Iterable[str] = (),
     ) -> Self:
-        """The same links with other trips."""
+        """The same links with other trips. `ignore` names columns of the trips to leave out."""
+        trips = None if trips is None else trip_table(trips)
         other = copy.copy(self)
-        other.trips = self._read_trips(trips, source, target, demand)
+        other.trips = self._read_trips(trips, source, target, demand, read_ignore(ignore, _trip_headings(trips)))
         return other
 
     def scaled(self, factor: float) -> Self:
@@ -134,6 +189,7 @@ class Network:
 
     def open_links(self) -> Ints:
         """Those that can be driven: an infinite time closes a link."""
+        self._require_times()
         if (unknown := np.isnan(self.costs.free)).any():
             raise InputError(
                 f"link {self.link_names[np.argmax(unknown)]} of {self.name} has no cost; "
@@ -151,6 +207,7 @@ class Network:
 
     def latency(self, marginal: bool = False) -> Latency:
         """What a driver pays, tolls included; or with `marginal`, what one more adds to everybody's time."""
+        self._require_times()
         free, coefficient, power, reference, toll, _ = self.costs
         return Latency(
             constant=np.where(np.isfinite(free), free, 0.0) + (0.0 if marginal else toll),
@@ -161,6 +218,7 @@ class Network:
 
     def time(self, flows: Any, integral: bool = False) -> Floats:
         """Each link's travel time at these flows, without tolls; or its integral from zero flow."""
+        self._require_times()
         free, coefficient, power, reference, _, _ = self.costs
         flows = np.maximum(np.asarray(flows, np.float64), 0.0)
         terms = coefficient * (flows / reference)[:, None] ** power
@@ -207,12 +265,5 @@ class Network:
         return f"<Network {self.name}: {sizes}>"
 
 
-def _link_table(links: Any) -> pd.DataFrame:
-    if not isinstance(links, pd.DataFrame):
-        if not isinstance(links, list | tuple) or not all(isinstance(link, Mapping) for link in links):
-            raise InputError(f"links must be a NetworkX graph, a DataFrame or a list of dicts, not {links!r:.80}")
-        links = pd.DataFrame(list(links), dtype=object)
-    if not len(links):
-        raise InputError("the network has no links")
-    within_limit("links", len(links), MAX_LINKS)
-    return standard_names(links, STANDARD, ("from", "to"))
+def _trip_headings(trips: pd.DataFrame | None) -> list[Any]:
+    return [] if trips is None or is_matrix(trips) else list(trips.columns)

@@ -1,12 +1,13 @@
 """Demand between pairs of nodes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from arena.networks.links import standard_names
+from arena.networks.columns import TRUE, Column, Columns, Doubt
+from arena.networks.headings import Heading, with_aliases
 from arena_agents.core.errors import InputError
 from arena_agents.core.native import Floats, Ints
 
@@ -15,7 +16,12 @@ COLUMNS = {
     "destination": ("to", "target", "d"),
     "demand": ("trips", "flow", "amount", "volume"),
 }
-STANDARD = {alias: name for name, aliases in COLUMNS.items() for alias in (name, *aliases)}
+STANDARD = with_aliases(COLUMNS)
+
+# Words in the heading of any other column.
+GROUPS = "modes?|class|type|purpose|segment|vehicle|commodity|period|tod|hour|departure|time|day|date|year|scenario"
+FACTORS = "vot|value_of_time|pce|pcu|occupancy|weight|factor"
+AS_LABELLED = "pandas.DataFrame(matrix, index=nodes, columns=nodes), with a list of the rows' nodes"
 
 
 class Trips(NamedTuple):
@@ -32,23 +38,115 @@ class Trips(NamedTuple):
         return self.origin[first], np.append(first, len(self.origin))
 
 
-def read_trips(trips: Any, locate: Callable[[Any], Ints]) -> Trips:
-    """A pair that is listed twice gets the sum."""
+def trip_table(trips: Any) -> pd.DataFrame:
+    """A row for each trip, or a matrix. An array becomes a matrix without labels."""
+    if isinstance(trips, pd.DataFrame):
+        return trips
     try:
-        rows = [(*pair, demand) for pair, demand in trips.items()] if isinstance(trips, Mapping) else trips
-        if not isinstance(rows, pd.DataFrame):
-            rows = list(rows)
-            named = rows and isinstance(rows[0], Mapping)
-            rows = pd.DataFrame(rows, columns=None if named else list(COLUMNS), dtype=object)
-    except (TypeError, ValueError):
-        raise InputError("trips must be {(origin, destination): demand}, a list of triples, or a DataFrame") from None
-    table = standard_names(rows, STANDARD, COLUMNS)
-    demand = pd.to_numeric(table["demand"], errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    if (bad := ~((demand >= 0) & (demand <= 1e100))).any():
-        origin, destination, amount = (table[name].tolist()[np.argmax(bad)] for name in COLUMNS)
-        raise InputError(f"the demand from {origin!r} to {destination!r} is {amount!r}; it must be a number, 0 or more")
-    table, demand = table[demand > 0], demand[demand > 0]
-    origins, destinations = locate(table["origin"]), locate(table["destination"])
+        if isinstance(trips, Mapping):
+            trips = [(*pair, demand) for pair, demand in trips.items()]
+        elif isinstance(trips, np.ndarray) and trips.shape == (len(trips), len(trips)):
+            return pd.DataFrame(trips)
+        rows = list(trips)
+        if rows and isinstance(rows[0], Mapping):
+            return pd.DataFrame(rows, dtype=object)
+        # A tuple is a record, even where there are as many records as fields.
+        is_square = len(rows) not in (0, 3) and all(
+            len(row) == len(rows) and not isinstance(row, tuple) for row in rows
+        )
+        return pd.DataFrame(rows, columns=None if is_square else list(COLUMNS), dtype=object)
+    except (TypeError, ValueError, AssertionError):  # the last is pandas' answer to arrays of another width
+        raise InputError(
+            "trips must be {(origin, destination): demand}, a list of triples, a DataFrame or a square matrix"
+        ) from None
+
+
+def is_matrix(table: pd.DataFrame) -> bool:
+    """Whether it is square, and its headings are not those of a list of trips."""
+    if table.empty or table.shape[0] != table.shape[1]:
+        return False
+    meanings = {Heading(str(label)).meaning(STANDARD) for label in table.columns}
+    return set(map(str, table.index)) == set(map(str, table.columns)) or not any(meanings)
+
+
+def read_matrix(table: pd.DataFrame, locate: Callable[[Any], Ints], unlabelled: Callable[[int], list[Any]]) -> Trips:
+    """A row is an origin and a column a destination. `unlabelled` gives the nodes of a matrix that names none."""
+    size = len(table)
+    if all(isinstance(labels, pd.RangeIndex) and labels.start == 0 for labels in table.axes):
+        if size == 3:
+            raise InputError(
+                "a 3x3 array of trips could be three (origin, destination, demand) triples or a matrix; "
+                f"for triples give array.tolist(), and for a matrix give {AS_LABELLED}"
+            )
+        nodes = unlabelled(size)
+        table = table.set_axis(nodes, axis=0).set_axis(nodes, axis=1)
+    try:
+        origins = locate(table.index)
+        destinations = locate(table.columns)
+    except InputError as error:
+        raise InputError(f"a square table of trips is a matrix whose labels are nodes, but {error}") from None
+    if len(set(origins)) < size or set(origins) != set(destinations):
+        raise InputError("a matrix of trips needs the same nodes, each once, as its index and as its columns")
+    cells = Columns(pd.DataFrame({"demand": table.to_numpy().ravel()}), STANDARD, ())
+    demand = _demand(cells, lambda at: (table.index.tolist()[at // size], table.columns.tolist()[at % size]))
+    wanted = np.flatnonzero(demand)
+    return _summed(origins[wanted // size], destinations[wanted % size], demand[wanted])
+
+
+def matrix_nodes(size: int, nodes: list[Any], zones: list[Any], listed: list[Any], is_graph: bool) -> list[Any]:
+    """The node of each row of a matrix without labels. `listed` are the nodes in an order that the user gave."""
+    for candidates in nodes, zones:
+        if set(candidates) in (set(range(size)), set(range(1, size + 1))):
+            numbered = sorted(candidates)
+            in_given_order = list(filter(set(candidates).__contains__, listed))
+            if in_given_order != sorted(in_given_order):
+                raise InputError(
+                    "the rows of a matrix of trips could be in the order of the nodes' numbers, or in the order that "
+                    f"the nodes were given; give {AS_LABELLED}"
+                )
+            return numbered
+    if len(listed) == size and not is_graph:
+        return listed
+    raise InputError(
+        f"it is unclear which node each row of a {size}x{size} matrix of trips is, since neither the {len(nodes)} "
+        f"nodes nor the zones are numbered 1 to {size} or 0 to {size - 1}; give {AS_LABELLED}"
+    )
+
+
+def read_trips(
+    table: pd.DataFrame, locate: Callable[[Any], Ints], ignore: Sequence[str], capacities: Sequence[Heading]
+) -> Trips:
+    """A pair that is listed twice gets the sum."""
+    trips = Columns(table, STANDARD, ignore)
+    origins, destinations = trips.ends("origin", "destination")
+    trips.require("demand")
+    trips.refuse_doubts([Doubt(column, reason) for column in trips.others if (reason := _doubt(trips, column))])
+    rates = [heading for heading in (*capacities, *(column.heading for column in trips.named("demand"))) if heading.per]
+    if other := next((heading for heading in rates if heading.per != rates[0].per), None):
+        raise InputError(f"the columns {rates[0].text!r} and {other.text!r} are in different units; convert one")
+    demand = _demand(trips, lambda row: (origins.tolist()[row], destinations.tolist()[row]))
+    wanted = demand > 0
+    return _summed(locate(origins[wanted]), locate(destinations[wanted]), demand[wanted])
+
+
+def _doubt(trips: Columns, column: Column) -> str | None:
+    if column.heading.mentions(FACTORS) and not column.heading.is_remark():
+        reason = "is not used, since all trips count alike and value time alike; scale the demands or tolls by it"
+        return None if column.holds_only(TRUE) else reason
+    if column.heading.mentions(GROUPS):
+        reason = "divides the trips into groups, yet all would travel together and alike; keep the rows of one"
+        return reason if column.varies() else None
+    return trips.doubt_unknown(column)
+
+
+def _demand(trips: Columns, pair: Callable[[int], tuple[Any, Any]]) -> Floats:
+    trips.place = lambda row: "the trip from {!r} to {!r}".format(*pair(row))
+    demand = trips.numbers(trips.named("demand"))
+    trips.refuse_rows(np.isnan(demand), "has no demand; it must be a number, 0 or more")
+    return demand
+
+
+def _summed(origins: Ints, destinations: Ints, demand: Floats) -> Trips:
     moving = origins != destinations
     pairs, index = np.unique((origins << 32 | destinations)[moving], return_inverse=True)
     summed = np.bincount(index, demand[moving]).astype(np.float64)

@@ -56,6 +56,24 @@ def test_tntp_layouts(write, net, trips):
     assert network.costs.toll.tolist() == [2, 1, 0.5, 0.5] and network.trips.internal == 5
 
 
+def test_a_tntp_toll_needs_a_weight(write):
+    path = write("a_net.tntp", NET)
+    trip = {"source": 1, "target": 4}
+    with pytest.raises(arena.InputError, match=r"line 6 has a toll.*:toll_weight=0"):
+        arena.wardrop(arena.load_network(path, **trip))
+    assert arena.max_flow(path, 1, 4).upper == pytest.approx(100)
+    assert arena.load_network(f"{path}:toll_weight=0").time([0] * 4).tolist() == [10, 10, 1, 1]
+    stated = arena.load_network(write("b_net.tntp", "<TOLL FACTOR> 0.1\n" + NET))
+    assert stated.latency().constant.tolist() == [15, 10, 1, 1]
+
+
+def test_zero_capacity_has_no_time_but_has_a_flow(write):
+    path = write("net.tntp", NET.replace("\t100", "\t0"))
+    with pytest.raises(arena.InputError, match=r"\(1>3\) has zero capacity"):
+        arena.wardrop(arena.load_network(path, source=1, target=4, toll_weight=0))
+    assert arena.max_flow(path, 1, 4).upper == 0
+
+
 @pytest.mark.parametrize("text", saved_forms(DIMACS))
 def test_dimacs_layouts(write, text):
     assert arena.max_flow(write("a.max", text), epsilon=0.01).upper == pytest.approx(4.5)
@@ -88,7 +106,6 @@ def read(write, name, text):
         ("net.tntp", NET.replace("NODES> 4", "NODES> 1e12"), "past the limit"),
         ("net.tntp", NET.replace("LINKS> 4", "LINKS> 5"), "cut short"),
         ("net.tntp", NET.replace("\t2\t10", "\t\t10"), "line 6: field 4 is empty"),
-        ("net.tntp", NET.replace("\t100", "\t0"), r"\(1>3\) has zero capacity"),
         ("net.tntp", NET.replace("3 4 100", "3.5 4 100"), "line 7: a node must be a whole number"),
         ("net.tntp", "1 2 3", "END OF METADATA"),
         ("trips.tntp", TRIPS.replace("4 : 2e2;", ""), "add up to 5"),
@@ -117,6 +134,7 @@ SAMPLES = [
     ("advice.csv", "day,a,b,outcome\n1,1,0,1\n2,up,0,1\n"),
     ("advice.csv", "a b\n0.5 1\n0 2\n"),
     ("roads.csv", "from,to,name,cost,capacity,b,polynomial\ns,t,x,1,2,0.1,\n1,t,,,,,1 2\n"),
+    ("roads.csv", "id,from,to,source,time (min),lanes,note,x1\n1,s,t,a,0 days 00:05:00,1,b,0\n2,t,u,c,,1,,0\n"),
     ("a.toml", 'agents = ["mwu"]\nrounds = 3\n[game]\npayoff = [[1, 2]]\nrows = ["a"]\n[sweep]\nseed = [1]\n'),
     ("a.toml", 'kind = "solve"\n[game]\nlinks = [{from = "s", to = "t", cost = 1}]\ntrips = [["s", "t", 1]]\n'),
 ]

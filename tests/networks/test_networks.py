@@ -123,7 +123,11 @@ def test_routes_keep_their_order_under_any_hash_seed():
         ([{"from": "s", "to": "t"}], {}, "s>t of network has no cost"),
         ([{"from": "s", "cost": 1}], {}, "no column 'to'"),
         ([{"from": "s", "to": "t", "cost": 1}], {"trips": {("s", "x"): 1}}, "node 'x' is not in"),
-        ([{"from": "s", "to": "t", "cost": 1}], {"trips": {("s", "t"): -1}}, "from 's' to 't' is -1"),
+        (
+            [{"from": "s", "to": "t", "cost": 1}],
+            {"trips": {("s", "t"): -1}},
+            "from 's' to 't' has a negative demand: -1",
+        ),
         ([{"from": 1, "to": 2, "cost": 1}, {"from": 2, "to": 1, "cost": 1}], {}, "has no trips"),
         ([], {}, "no links"),
     ],
