@@ -1,6 +1,7 @@
 """What a column's heading says: its name however it is spelt, its unit, and whether it only describes."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -38,7 +39,7 @@ class Heading:
     """`Free-flow time (min)` has the name `free_flow_time` and the unit `min`; in `veh/h`, `per` is `h`."""
 
     def __init__(self, text: str) -> None:
-        found = WITH_UNIT.fullmatch(text.strip())
+        found = WITH_UNIT.fullmatch(unicodedata.normalize("NFKC", text).strip())
         stem, bracketed = found.groups() if found else (text, "")
         units = [part.strip(" .") for part in re.split(r"/|\bper\b", bracketed.lower())]
         units = [with_aliases(UNITS).get(unit, unit) for unit in units]

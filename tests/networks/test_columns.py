@@ -51,7 +51,7 @@ def test_vdf_columns_are_the_times_and_a_zero_cost_is_not(write):
     assert found.total_time == pytest.approx(4000) and found.flows == pytest.approx([100, 100, 100])
 
 
-@pytest.mark.parametrize("name", ["travel_time", "time", "Travel Time (min)", "FreeFlowTime"])
+@pytest.mark.parametrize("name", ["travel_time", "time", "Travel Time (min)", "FreeFlowTime", "time \uff08min\uff09"])
 def test_a_time_beside_a_capacity_is_bpr(parallel, name):
     assert arena.wardrop(parallel({name: 10, "capacity": 100}, demand=300)).total_time == pytest.approx(300 * 131.5)
 
