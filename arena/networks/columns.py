@@ -5,6 +5,7 @@ import difflib
 import itertools
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -53,7 +54,8 @@ class Column(NamedTuple):
         return self.holds_only(FALSE)
 
     def varies(self) -> bool:
-        return bool(self.values.astype(str).nunique(dropna=False) > 1)
+        cells = self.values.astype(str).unique()
+        return len({unicodedata.normalize("NFKC", str(cell)).casefold() for cell in cells}) > 1
 
     def holds_quantities(self) -> bool:
         """Numbers, durations or truth values, even if they are written as text."""

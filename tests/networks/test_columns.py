@@ -264,7 +264,14 @@ def test_a_column_of_trips_is_refused_with_an_option_that_works(two_trips, extra
 
 
 def test_columns_of_trips_that_change_nothing(two_trips):
-    extra = {"id": [8, 9], "pce": 1, "mode": "car", "period": 3, "note": ["a", "b"], "volume": [5, 7]}
+    extra = {
+        "id": [8, 9],
+        "pce": 1,
+        "mode": ["v\u00e9lo", "Ve\u0301lo"],
+        "period": 3,
+        "note": ["a", "b"],
+        "volume": [5, 7],
+    }
     assert demands(two_trips(extra)) == {(1, 2): 5, (2, 3): 7}
 
 
