@@ -28,12 +28,17 @@ def __dir__() -> list[str]:
 
 
 def _register() -> None:
-    games = {"matrix_game": "rps", "route_choice": "braess", "expert_advice": "experts", "flow_game": "flow"}
-    for kind, game in games.items():
+    kinds = (
+        ("matrix_game", 0, "rps"),
+        ("route_choice", 1, "braess"),
+        ("expert_advice", 0, "experts"),
+        ("flow_game", 0, "flow"),
+    )
+    for kind, version, game in kinds:
         for api, maker in ("parallel", "parallel_env"), ("aec", "env"):
-            pettingzoo.register(api, f"arena/{kind}-v0", f"arena.envs.parallel:{maker}", kwargs={"game": game})
+            pettingzoo.register(api, f"arena/{kind}-v{version}", f"arena.envs.parallel:{maker}", kwargs={"game": game})
         gymnasium.register(
-            f"arena/{kind.title().replace('_', '')}-v0",
+            f"arena/{kind.title().replace('_', '')}-v{version}",
             "arena.envs.single:SingleEnv",
             vector_entry_point="arena.envs.vector:VectorEnv",
             kwargs={"game": game},

@@ -14,6 +14,12 @@ import typer
 QUIET_SECONDS = 0.5  # shorter work shows no bar
 
 
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    from arena.reports.words import printable
+
+    print(f"arena: warning: {printable(message)}", file=sys.stderr)
+
+
 @contextlib.contextmanager
 def working(plugins: list[Path] | None = None) -> Iterator[Callable[[float], None]]:
     """Load the plugins, and give a progress callback. What users' code prints goes to standard error."""
@@ -33,6 +39,7 @@ def working(plugins: list[Path] | None = None) -> Iterator[Callable[[float], Non
 
     with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "interrupted after")  # the summary says so
+        warnings.showwarning = _show_warning
         try:
             for path in plugins or ():
                 load_plugin(path)

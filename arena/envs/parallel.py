@@ -38,7 +38,11 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         **game_options: Any,
     ) -> None:
         self.game = load_game(game, **game_options)
-        self.metadata = {"name": f"{self.game.kind}_v0", "render_modes": RENDER_MODES, "render_fps": 4}
+        self.metadata = {
+            "name": f"{self.game.kind}_v{self.game.version}",
+            "render_modes": RENDER_MODES,
+            "render_fps": 4,
+        }
         self.max_cycles, self.render_mode = horizon(self.game, max_cycles), checked_render_mode(render_mode)
         seats = range(len(self.game.seats))
         terms = Terms(self.max_cycles, mode, feedback, noise)

@@ -1,7 +1,7 @@
 """Listing the shortest routes between two nodes, by Yen's method.
 
-One search back from the target bounds every detour from below. Most detours then follow that search's tree, or are never
-looked at again, so few need a search of their own.
+One search back from the target bounds every detour from below. Most detours then follow that search's tree, or are
+never looked at again, so few need a search of their own.
 """
 
 import functools

@@ -18,10 +18,11 @@ from arena.envs.seating import make_agents, open_match
 from arena.formats.load import load_game
 from arena.results.folder import new_folder
 from arena.results.result import Folder
+from arena.runs.reach import held_back, warn_out_of_reach
 from arena.runs.run import Run, reference_tables, summarise
 from arena.runs.schedule import Schedule
 from arena.runs.stepping import Stepper, is_environment
-from arena.runs.trajectory import BATCH_CELLS, Trajectory
+from arena.runs.trajectory import BATCH_CELLS, Trajectory, final_summary, is_confined
 from arena_agents.core.draws import resolve_seed
 from arena_agents.core.errors import within_limit
 from arena_agents.core.registry import AgentLike, describe
@@ -68,7 +69,8 @@ def play(
     env = game if is_environment(game) else None
     if env:
         inner = env.unwrapped.match.terms
-        game, mode, feedback = env.unwrapped.game, mode or inner.mode, feedback or inner.feedback
+        game = env.unwrapped.game.with_fixed_actions()
+        mode, feedback = mode or inner.mode, feedback or inner.feedback
         rounds = env.unwrapped.max_cycles if rounds is None else rounds
     game, seed, cast = load_game(game), resolve_seed(seed), make_agents(agents)
     terms = Terms(
@@ -88,6 +90,7 @@ def play(
     run = run_match(match, scenario, out, progress, Stepper(env, match, seed).play if env else match.play)
     if run.scenario["played"] < terms.rounds:
         warnings.warn(f"interrupted after {run.scenario['played']:,} rounds; the run is partial", stacklevel=2)
+    warn_out_of_reach(run.held_back)
     return run
 
 
@@ -132,6 +135,8 @@ def run_match(
         summary = functools.partial(summarise, match, trajectory.last, scenario)
         run = Run(summary, trajectory.close() | reference_tables(match), scenario | {"played": played})
         run.game = match.game
+        if is_confined(match):  # the rest of the summary can wait until it is asked for
+            run.held_back = held_back(final_summary(match, trajectory.last)["seats"], played)
         if folder:
             run.write(folder)
     return run

@@ -13,6 +13,7 @@ from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper, BaseWrapper
 
 from arena.engine.match import Match
+from arena.runs.reach import warn_out_of_reach
 from arena.runs.recording import POINTS, Recording, join_episodes
 from arena.runs.schedule import Schedule
 from arena.runs.trajectory import BUILDERS
@@ -95,7 +96,9 @@ class Recorder:
             recorder._collect()
         if not self._tape.latest:
             raise InputError("nothing has been recorded yet; reset and step the environment first")
-        return join_episodes(self._tape.pieces, *self._tape.latest)
+        recording = join_episodes(self._tape.pieces, *self._tape.latest)
+        warn_out_of_reach(recording.summary.get("out_of_reach", ()))
+        return recording
 
 
 class ParallelRecorder(Recorder, BaseParallelWrapper):  # type: ignore[misc]

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from arena.engine.match import Match
 from arena.results.result import Tables, table_property
+from arena.runs.reach import held_back, reach_facts
 from arena.runs.run import Run, reference_tables, summarise
 from arena.runs.trajectory import BUILDERS
 from arena_agents.core.native import Floats
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 POINTS = 20  # logged in each episode by "auto"
 EPISODE = ["env", "episode"]
-SUMS = ("regret", "realised_regret", "bound", "expected_bound")
+SUMS = ("regret", "realised_regret", "bound", "expected_bound", "out_of_reach")
 
 
 class Recording(Run):
@@ -74,11 +75,12 @@ def join_episodes(pieces: dict[str, list[pa.Table]], match: Match, row: Floats) 
 
 def _summary(match: Match, row: Floats, episodes: pd.DataFrame, sums: list[str]) -> dict[str, Any]:
     summary, first = summarise(match, row, {}), episodes[episodes["env"] == 0]
-    for of_one_episode in "loss", "realised_loss", "best_loss", "regret", "bound":
+    for of_one_episode in "loss", "realised_loss", "best_loss", "regret", "bound", "out_of_reach":
         summary.pop(of_one_episode, None)
     for name, seat in summary["seats"].items():
         own = first[first["seat"] == name]
         seat |= own[sums].sum(skipna=False).to_dict()
         seat |= {key: np.average(own[key], weights=own["step"]) for key in ("mean_reward", "best_mean_reward")}
     counts = {"episodes": episodes.groupby(EPISODE).ngroups, "copies": episodes["env"].nunique()}
-    return summary | counts | {"rounds": first["round"].max(), "partial": False}
+    rounds = first["round"].max()
+    return summary | reach_facts(held_back(summary["seats"], rounds)) | counts | {"rounds": rounds, "partial": False}

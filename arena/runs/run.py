@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from arena.games.experts import ExpertAdvice
 from arena.games.matrix import MatrixGame
 from arena.games.routes import Crowd
 from arena.results.result import Part, Result, table_property
+from arena.runs.reach import held_back, reach_facts
 from arena.runs.schedule import Schedule
 from arena.runs.storing import restore_game, store_game
 from arena.runs.trajectory import final_summary
@@ -37,6 +39,8 @@ class Run(Result):
     strategies = table_property("strategies", "A row for each logged round, seat and action.")
     links = table_property("links", "On a network: each link's flow.")
     routes = table_property("routes", "On a network: each listed route's flow.")
+
+    held_back: Sequence[str] = ()  # of a match just played: the seats whose best path was out of reach
 
     @functools.cached_property
     def game(self) -> Game:
@@ -86,14 +90,28 @@ def summarise(match: Match, row: Floats, scenario: dict[str, Any]) -> dict[str, 
         summary |= {"loss": best + seat["regret"], "realised_loss": best + seat["realised_regret"], "best_loss": best}
         summary |= {"regret": seat["regret"], "bound": seat["bound"]}
     elif isinstance(game, Crowd):
-        selfish, best = (
-            wardrop(game.network, gap=1e-7, objective=aim, max_sweeps=100).total_time for aim in ("user", "system")
-        )
-        trips = game.network.trips
-        summary |= {"trip_time": final["last_total_time"] / trips.demand.sum(), "equilibrium_time": selfish}
-        summary |= {"optimum_time": best, "price_of_anarchy": selfish / best if best else 1.0}
-        summary["internal_demand"] = trips.internal or None
-    return summary | final
+        summary |= _travel_times(game, final)
+    return summary | reach_facts(held_back(final["seats"], rounds)) | final
+
+
+def _travel_times(game: Crowd, final: dict[str, Any]) -> dict[str, Any]:
+    """The times of a mean trip, then the totals over all trips."""
+    trips = game.network.trips
+    selfish, best = (
+        wardrop(game.network, gap=1e-7, objective=aim, max_sweeps=game.sweep_limit(100)).total_time
+        for aim in ("user", "system")
+    )
+    return {
+        "trip_time": final["last_total_time"] / trips.demand.sum(),
+        "equilibrium_trip_time": selfish / trips.demand.sum(),
+        "optimum_trip_time": best / trips.demand.sum(),
+        "price_of_anarchy": selfish / best if best else 1.0,
+        "internal_demand": trips.internal or None,
+        "total_time": final["total_time"],
+        "last_total_time": final["last_total_time"],
+        "equilibrium_time": selfish,
+        "optimum_time": best,
+    }
 
 
 def reference_tables(match: Match) -> dict[str, Part]:

@@ -12,7 +12,10 @@ from pettingzoo import AECEnv, ParallelEnv
 from arena.engine.loop import DECIDE, SETTLE, UPDATE, WHOLE_ROUND
 from arena.engine.match import Match
 from arena.envs.parallel import DECIDED, GameEnv
+from arena.games.arrays import LARGEST
 from arena_agents.core.errors import InputError
+
+BORROWED = ("opaque", "low", "span", "relative")  # what the environment's seats take from the agents' for a step
 
 
 def is_environment(game: Any) -> bool:
@@ -36,7 +39,7 @@ class Stepper:
                 "an environment sets its own mode and feedback, cannot alternate, and takes noise from play"
             )
         if match.starts != inner.starts or any(setting.graph for setting in match.layout.settings):
-            raise InputError("through an environment, agents choose among listed actions; give the game routes=")
+            raise InputError("through an environment, agents choose among listed actions, and not among paths")
 
     def play(self, until: int) -> None:
         match, inner, names = self.match, self.core.match, self.core.possible_agents
@@ -47,7 +50,8 @@ class Stepper:
             match.play(until, DECIDE)
             # An adversary in the environment answers strategies, which drawn actions do not show.
             inner.seats.strategy[:], inner.seats.every("action")[:] = match.seats.strategy, action
-            opaque, inner.seats.opaque = inner.seats.every("opaque").copy(), match.seats.every("opaque")
+            own = {name: inner.seats.every(name).copy() for name in BORROWED}
+            inner.seats.set(**{name: match.seats.every(name) for name in BORROWED})
             chosen = (
                 action.tolist() if sampled else [match.vector("strategy", seat).copy() for seat in range(len(names))]
             )
@@ -55,13 +59,15 @@ class Stepper:
             try:
                 infos = self.env.step(dict(zip(names, chosen, strict=True)))[4]
             finally:
-                self.core.phases, inner.seats.opaque = WHOLE_ROUND, opaque
+                self.core.phases = WHOLE_ROUND
+                inner.seats.set(**own)
             action[:], match.seats.strategy[:] = inner.seats.every("action"), inner.seats.strategy
             match.play(until, SETTLE)
             for seat, name in enumerate(names):
                 seen = slice(None) if match.feedback[seat] == "full" else action[seat]
                 losses = infos[name]["losses" if match.feedback[seat] == "full" else "loss"]
-                if not 0 <= np.min(losses) <= np.max(losses) <= 1:
-                    raise InputError(f"a wrapper gave {name} losses outside [0, 1]: {losses}")
+                most = LARGEST if match.seats.every("unbounded")[seat] else 1
+                if not 0 <= np.min(losses) <= np.max(losses) <= most:
+                    raise InputError(f"a wrapper gave {name} losses outside [0, {most:g}]: {losses}")
                 match.vector("signal", seat)[seen] = losses
             match.play(match.board.round + 1, UPDATE)

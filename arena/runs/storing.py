@@ -11,12 +11,13 @@ import pandas as pd
 from arena.engine.game import Game
 from arena.games.catalogue import KINDS
 from arena.results.result import Result
-from arena_agents.core.errors import choice
+from arena_agents.core.errors import InputError, choice
 
 
 def store_game(game: Game, prefix: str = "game") -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
     options, tables = game.store()
-    spec = {"kind": game.kind, "name": game.name, "options": options, "prefix": prefix}
+    spec: dict[str, Any] = {"kind": game.kind, "name": game.name, "options": options, "prefix": prefix}
+    spec |= {"revision": game.revision} if game.revision else {}
     return spec, {f"{prefix}_{name}": table for name, table in tables.items()}
 
 
@@ -26,6 +27,15 @@ def restore_game(spec: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) ->
     game = KINDS[choice("kind of game", spec["kind"], KINDS)].restore(dict(spec["options"]), own)
     game.name = spec["name"]
     return game
+
+
+def require_same_rules(spec: Mapping[str, Any], game: Game) -> None:
+    """Before a stored game is played again."""
+    if spec.get("revision", 0) != game.revision:
+        raise InputError(
+            f"the rules of {game.kind.replace('_', ' ')} have changed since {game.name} was played, so a replay would "
+            "be another match; the saved tables still open, and the version of arena named in run.json replays them"
+        )
 
 
 def fingerprint(game: Game) -> str:
@@ -45,6 +55,12 @@ class OfGames(Result):
     @functools.cached_property
     def games(self) -> list[Game]:
         return [restore_game(spec, self.tables) for spec in self.scenario["games"]]
+
+    def playable(self, index: int) -> Game:
+        """That game, if its rules are still those under which it was played."""
+        if "games" in self.scenario:
+            require_same_rules(self.scenario["games"][index], self.games[index])
+        return self.games[index]
 
     def store_inputs(self) -> None:
         if "games" not in self.scenario:

@@ -14,6 +14,11 @@ from arena_agents.core.native import Floats, Ints
 BATCH_CELLS = 2_000_000
 
 
+def is_confined(match: Match) -> bool:
+    """Whether some seat cannot take every path."""
+    return bool(match.seats.every("confined").any() or match.seats.every("hops").any())
+
+
 def seat_columns(match: Match, rows: Floats) -> dict[str, Floats]:
     """The ledger's columns, each a round by a group of seats."""
     terms, fields = match.terms, match.split(rows).fields
@@ -23,7 +28,7 @@ def seat_columns(match: Match, rows: Floats) -> dict[str, Floats]:
         columns["expected_bound"] = np.where(expected, columns["bound"], np.nan)
         columns["bound"] = np.where(expected, np.nan, columns["bound"])
     unasked = ["swap_regret"] * (not terms.swap) + ["tracking_regret"] * (terms.switches is None)
-    if not (match.seats.every("confined").any() or match.seats.every("hops").any()):
+    if not is_confined(match):
         unasked.append("out_of_reach")
     return {name: values for name, values in columns.items() if name not in unasked}
 

@@ -15,6 +15,7 @@ from arena.results.folder import read_manifest, strict
 from arena.results.result import Folder, Result
 from arena.runs.play import run_match
 from arena.runs.run import Run
+from arena.runs.storing import OfGames, require_same_rules
 from arena.scenario.sweep import Point, Sweep, run_sweep
 from arena.tournaments.result import Tournament
 from arena.tournaments.running import tournament
@@ -49,7 +50,10 @@ def replay(saved: Folder | Result, *, progress: Progress | None = None) -> dict[
         raise InputError(
             "this run was played through an environment, whose wrappers are not stored, so it cannot be replayed"
         )
+    games = [old.playable(index) for index in range(len(old.games))] if isinstance(old, OfGames) else []
     if type(old) is Run:
+        if "game" in scenario:
+            require_same_rules(scenario["game"], old.game)
         terms = Terms(**{field.name: scenario[field.name] for field in dataclasses.fields(Terms)})
         match = open_match(old.game, make_agents(scenario["agents"]), terms)
         new: Result = run_match(match, scenario, None, progress, match.play)
@@ -58,10 +62,10 @@ def replay(saved: Folder | Result, *, progress: Progress | None = None) -> dict[
         points = [
             Point(**p | {"agents": make_agents(p["agents"]), "terms": Terms(**p["terms"])}) for p in scenario["points"]
         ]
-        new, compared = run_sweep(old.games, points, scenario["target_gap"], progress=progress), ["runs"]
+        new, compared = run_sweep(games, points, scenario["target_gap"], progress=progress), ["runs"]
     elif isinstance(old, Tournament):
         options = {key: value for key, value in scenario.items() if key not in ("games", "names", "identity")}
-        new, compared = tournament(old.games, **options, progress=progress), ["matches"]
+        new, compared = tournament(games, **options, progress=progress), ["matches"]
     else:
         raise InputError(f"only runs, sweeps and tournaments can be played again, and this is a {old.kind}")
     differences = {

@@ -17,6 +17,7 @@ from arena.engine.terms import Terms
 from arena.envs.seating import open_match
 from arena.results.result import table_property
 from arena.runs.play import run_match, terms_for
+from arena.runs.reach import reach_facts, warn_out_of_reach
 from arena.runs.run import Run
 from arena.runs.storing import OfGames
 from arena.scenario.comparing import case_means, exponents, race
@@ -100,6 +101,10 @@ def run_sweep(
     }
     summary |= {"target_gap": target_gap, "race": race(runs) if target_gap else [], "exponents": exponents(runs)}
     summary["cases"] = case_means(runs)
+    summary.pop("out_of_reach", None)
+    held_back = [points[result.at].case for result in results if result.held_back]
+    summary |= reach_facts(held_back)
+    warn_out_of_reach(held_back)
     listed = [
         p._asdict() | {"agents": list(map(describe, p.agents)), "terms": vars(p.terms)}
         for p in map(points.__getitem__, sorted(played))
@@ -120,6 +125,7 @@ class _Played(NamedTuple):
     rows: list[dict[str, Any]]
     curve: pd.DataFrame | None
     featured: tuple[dict[str, Any], dict[str, pd.DataFrame]] | None
+    held_back: bool
 
 
 def _play(task: Any) -> _Played:
@@ -147,4 +153,4 @@ def _play(task: Any) -> _Played:
         curve = first[["round", *(name for name in CURVES if name in log)]].assign(case=point.case)
         if game.kind == "expert_advice":
             curve["loss"] = first["regret"] - first["best_mean_reward"] * first["round"]
-    return _Played(at, rows, curve, (run.summary, run.figure_tables()) if featured else None)
+    return _Played(at, rows, curve, (run.summary, run.figure_tables()) if featured else None, bool(run.held_back))

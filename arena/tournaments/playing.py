@@ -4,10 +4,11 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from arena.engine.log import BEST_MEAN_REWARD, MEAN_REWARD, REGRET, WIDTH
+from arena.engine.log import BEST_MEAN_REWARD, MEAN_REWARD, OUT_OF_REACH, REGRET, WIDTH
 from arena.engine.match import Match
 from arena.envs.seating import open_match
 from arena.runs.play import terms_for
+from arena.runs.reach import is_material
 from arena.tournaments.plan import Plan, is_trusted
 
 BATCH_WORK = 30_000_000  # in the units of `work_per_round`: about a tenth of a second
@@ -20,6 +21,7 @@ class Outcome(NamedTuple):
     numbers: list[float]
     failed: tuple[int, ...] = ()  # the sides at fault
     error: str = ""
+    held_back: tuple[int, ...] = ()  # the sides whose best path was out of reach
 
 
 def work_per_round(plan: Plan, game: int) -> int:
@@ -62,8 +64,8 @@ def player(plan: Plan, match: Match) -> Callable[[int], Outcome]:
     """A function that plays any repeat of an open fixture. It builds no `Run`, which would cost more than the match."""
     groups, log, rounds = match.seats.every("group"), match.board.log, plan.terms.rounds
     last, cells = len(plan.logged_rounds) - 1, []
-    for side in 0, min(1, len(groups) - 1):
-        at = 1 + len(match.game.measures) + WIDTH * int(groups[side])
+    starts = [1 + len(match.game.measures) + WIDTH * group for group in groups[:2].tolist()]
+    for at in starts[0], starts[-1]:
         cells += [last * log.shape[1] + at + field for field in (MEAN_REWARD, BEST_MEAN_REWARD)]
         cells += range(at + REGRET, (last + 1) * log.shape[1], log.shape[1])
     chunk = BATCH_WORK // (15 + match.starts[-1]) + 1  # so that Ctrl-C is noticed
@@ -72,7 +74,12 @@ def player(plan: Plan, match: Match) -> Callable[[int], Outcome]:
         match.restart(plan.match_seed(number))
         for until in range(chunk, rounds + chunk, chunk):
             match.play(min(until, rounds))
-        return Outcome(number, log.take(cells).tolist())
+        held_back = tuple(
+            side
+            for side, at in enumerate(starts)
+            if is_material(log.item(last, at + OUT_OF_REACH), log.item(last, at + BEST_MEAN_REWARD), rounds)
+        )
+        return Outcome(number, log.take(cells).tolist(), held_back=held_back)
 
     return play
 

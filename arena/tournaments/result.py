@@ -48,9 +48,8 @@ class Tournament(OfGames):
         seated = getattr(self, "seated", described)
         agents = [make_agent(seated[name]) for name in (row["row"], row["column"]) if name]
         terms = {key: scenario[key] for key in ("rounds", "mode", "feedback", "noise")}
-        return play(
-            self.games[self.summary["games"].index(row["game"])], agents, seed=int(row["seed"]), log=log, **terms
-        )
+        game = self.playable(self.summary["games"].index(row["game"]))
+        return play(game, agents, seed=int(row["seed"]), log=log, **terms)
 
     def panels(self) -> list[Panel]:
         from arena.reports.standings import tournament_panels

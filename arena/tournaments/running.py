@@ -18,6 +18,7 @@ from arena.formats.load import GameLike, load_game
 from arena.results.folder import MANIFEST, read_manifest
 from arena.results.result import Folder
 from arena.runs.play import terms_for
+from arena.runs.reach import reach_facts, warn_out_of_reach
 from arena.tournaments.journal import Journal
 from arena.tournaments.plan import Plan
 from arena.tournaments.playing import Outcome, batches, needs_sandbox, play_trusted
@@ -62,9 +63,8 @@ def tournament(
     under: in place of `out`, a folder in which to make one, named so that the same call finds it again.
     """
     terms = Terms(rounds, mode, feedback, noise)
-    loaded = [
-        load_game(game) for game in ([games] if isinstance(games, str) or not isinstance(games, Sequence) else games)
-    ]
+    listed = [games] if isinstance(games, str) or not isinstance(games, Sequence) else games
+    loaded = [load_game(game).with_fixed_actions() for game in listed]  # so that all entrants have the same routes
     entrants, others = make_agents(agents), make_agents(field)
     plan = Plan(
         games=loaded,
@@ -143,13 +143,15 @@ def _play(
     finally:
         worker.close()
     tables = scorer.tables()
+    held_back = [plan.names[entrant] for entrant in np.unique(scorer.entrant[scorer.held_back])]
+    warn_out_of_reach(held_back)
 
     def summary() -> dict[str, Any]:
         facts = {"games": plan.game_names, "rounds": plan.terms.rounds, "repeats": plan.repeats, "seed": plan.seed}
         faults = tables["matches"][scorer.failed.any(axis=1)]
         faults = faults.assign(entrant=faults["row"].where(faults["row_failed"], faults["column"]))
         errors = faults.groupby(["entrant", "error"], sort=False).size().reset_index(name="matches").head(100)
-        counts = {"matches": len(scorer.done), "failed_matches": len(faults)}
+        counts = {"matches": len(scorer.done), "failed_matches": len(faults), **reach_facts(held_back)}
         return (
             facts | counts | {"standings": tables["standings"].to_dict("records"), "errors": errors.to_dict("records")}
         )

@@ -30,13 +30,16 @@ class Scorer:
         self.numbers = np.full((count, 2, 2 + len(plan.logged_rounds)), math.nan)
         self.done, self.failed = np.zeros(count, bool), np.zeros((count, 2), bool)
         self.errors = [""] * count
+        self.held_back = np.zeros((count, 2), bool)
         fixtures = np.repeat(np.array(plan.fixtures), plan.repeats, axis=0)
         self.game, self.entrant, self.repeat = fixtures[:, 0], fixtures[:, 1:], np.arange(count) % plan.repeats
 
     def add(self, outcomes: Iterable[Outcome]) -> None:
         flat = self.numbers.reshape(len(self.done), -1)
-        for match, numbers, failed, error in outcomes:
+        for match, numbers, failed, error, held_back in outcomes:
             self.done[match] = True
+            if held_back:
+                self.held_back[match, list(held_back)] = True
             if failed:
                 self.failed[match, list(failed)], self.errors[match] = True, error
             else:
@@ -165,7 +168,7 @@ def _yardstick(game: Game, best: Floats, alike: Any) -> tuple[Floats | float, Fl
         )
     if isinstance(game, Crowd):
         network = game.network
-        cost = network.time(wardrop(network, gap=1e-7, max_sweeps=100).flows) + network.costs.toll
+        cost = network.time(wardrop(network, gap=1e-7, max_sweeps=game.sweep_limit(100)).flows) + network.costs.toll
         trip, weights = distances(make_demand(network, game.links), cost)[game.pair_of], game.weights
         sides = [np.average(trip[side::2], weights=weights[side::2]) for side in range(min(len(trip), 2))]
         everyone = float(np.average(trip, weights=weights))

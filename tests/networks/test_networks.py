@@ -11,7 +11,6 @@ import pytest
 import arena
 from arena.networks.demand import Demand, make_demand, search_from
 from arena.networks.listing import Lister
-from arena.networks.search import Searcher
 from arena_agents.core.native import Floats, Struct, kernel
 from tests.support import distance, random_links
 

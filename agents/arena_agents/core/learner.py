@@ -116,7 +116,9 @@ class Learner:
         seat.sees_all = whole_vector
         if self._serve(LEARN) == REFUSED:
             low, high = self.loss_range
-            action = np.argmin((low <= seat.loss) & (seat.loss <= min(high, LARGEST_LOSS))) if whole_vector else seat.action
+            action = (
+                np.argmin((low <= seat.loss) & (seat.loss <= min(high, LARGEST_LOSS))) if whole_vector else seat.action
+            )
             raise InputError(f"action {action}'s loss {seat.loss[action]:g} is outside loss_range=({low:g}, {high:g})")
         seat.action, self._advised = -1, False
 

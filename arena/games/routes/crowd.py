@@ -35,7 +35,8 @@ MAX_DRIVERS = 2_000_000
 FEW_ROUTES = 16  # on a small network, a pair with no more than this lists them all
 SMALL_NETWORK = 2000  # pairs times links
 LISTED_BY_DEFAULT, MAX_LISTED = 8, 200_000  # for an agent that cannot admit routes; and over all pairs
-ROOM_FOR_NEEDED, LARGEST_SET = 4, 2000  # a growing set holds that many times the routes of an equilibrium
+ROOM_FOR_NEEDED = 2  # a growing set holds that many times the routes of a rough equilibrium
+LARGEST_SET = 2000
 ADMITS, KEEPS, ON_LINKS = range(3)  # a seat's routes grow, or stay as listed, or are any path of the graph
 
 
@@ -128,10 +129,13 @@ class Crowd(RouteChoice, alone=False):
         counts: Ints = 1 + np.diff(further, prepend=0).astype(np.int64)
         return counts
 
-    def _equilibrium(self, gap: float, fewest_sweeps: int) -> Equilibrium:
-        """A sweep adds one route a pair, so a lone pair on a grid needs hundreds, which are quick there."""
+    def sweep_limit(self, fewest: int) -> int:
+        """For solving its equilibrium. A sweep adds one route a pair, so a lone pair needs hundreds of quick ones."""
         work = len(self.links) * len(np.unique(self.network.trips.origin))
-        return equilibrate(self.network, self.network.latency(), gap, min(max(2_000_000 // work, fewest_sweeps), 1000))
+        return min(max(2_000_000 // work, fewest), 1000)
+
+    def _equilibrium(self, gap: float, fewest_sweeps: int) -> Equilibrium:
+        return equilibrate(self.network, self.network.latency(), gap, self.sweep_limit(fewest_sweeps))
 
     @functools.cached_property
     def _rough(self) -> Equilibrium:
@@ -241,7 +245,7 @@ class Crowd(RouteChoice, alone=False):
         listed = {pair: listing.routes for pair, listing in plan.listings.items()}
         stops = np.cumsum(self._counts)
         roads.pairs = pairs = Pair(len(stops), first_seat=stops - self._counts, stop_seat=stops)
-        pairs.weight = roads.demand.amount / self._counts
+        pairs.set(weight=roads.demand.amount / self._counts)
         pairs.every("listed")[list(listed)] = list(map(len, listed.values()))
         admitting = np.flatnonzero(plan.manners == ADMITS)
         pairs.every("grows")[self.pair_of[admitting]] = True
@@ -277,7 +281,9 @@ class Crowd(RouteChoice, alone=False):
         network, weight, cost, flow = self.network, match.board.weight, roads.cost.copy(), roads.flow.copy()
         average, routes = roads.flow_total / weight, roads.routes
         undrawn = self.drivers and match.terms.mode == "mixed"
-        time = np.where(np.isfinite(self.usual_cost), cost - network.costs.toll, np.inf) if undrawn else network.time(flow)
+        time = (
+            np.where(np.isfinite(self.usual_cost), cost - network.costs.toll, np.inf) if undrawn else network.time(flow)
+        )
         used = np.flatnonzero(routes.total[: routes.size] > 0)
         flows = {"flow": routes.flow[used], "average_flow": routes.total[used] / weight}
 

@@ -7,6 +7,7 @@ moments that a whole power needs follow from them.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.networks.latency import Latency
 from arena.networks.network import Network
@@ -34,8 +35,8 @@ def make_moments(network: Network) -> Moments:
     return moments
 
 
-def _is_whole(power: Floats) -> np.typing.NDArray[np.bool_]:
-    return (power % 1 == 0) & (power <= MAX_POWER)
+def _is_whole(power: Floats) -> NDArray[np.bool_]:
+    return np.isin(power, np.arange(MAX_POWER + 1))
 
 
 def require_whole_powers(network: Network) -> None:
@@ -44,7 +45,8 @@ def require_whole_powers(network: Network) -> None:
         link, term = np.argwhere(~_is_whole(power))[0]
         raise InputError(
             f"in mixed mode drivers pay their expected times, which are known for whole powers up to {MAX_POWER}, and "
-            f"link {network.link_names[link]} has the power {power[link, term]:g}; use sampled mode, or leave drivers out"
+            f"link {network.link_names[link]} has the power {power[link, term]:g}; "
+            "use sampled mode, or leave drivers out"
         )
 
 

@@ -31,10 +31,10 @@ def trip_units(trips: Floats, demand: Floats, fallback: float) -> Floats:
 
 
 def set_scales(match: Match, unit: Floats, free_trip: Floats) -> None:
-    """Given by seat. The day's least cost would tell a seat what its feedback hides, so not all are measured from it."""
-    seats = match.seats
-    sees_all = match.sees_all
-    listed = seats.every("space") == 0
-    seats.span = np.where(sees_all, MARGIN * unit, unit)
-    seats.relative = sees_all & listed
-    seats.low = np.where(listed, free_trip, 0.0)
+    """Both are given by seat. The day's least cost would tell a bandit what its feedback hides."""
+    listed = match.seats.every("space") == 0
+    match.seats.set(
+        span=np.where(match.sees_all, MARGIN * unit, unit),
+        relative=match.sees_all & listed,
+        low=np.where(listed, free_trip, 0.0),
+    )
