@@ -21,6 +21,7 @@ from arena.games.arrays import (
     require_finite,
     wide_form,
 )
+from arena.games.labels import is_unlabelled, matching_order
 from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.errors import InputError, number
 from arena_agents.core.native import Floats, Kernel, Matrix, Struct, helper, kernel
@@ -110,6 +111,17 @@ def matrix_game(call: int, board: Board, rules: Payoffs) -> None:
         row.best, column.best = smallest(row.total), smallest(column.total)
 
 
+def _labelled(table: pd.DataFrame, axis: str, labels: Iterable[Any] | None) -> tuple[pd.DataFrame, Iterable[Any]]:
+    """The table with the labels of one axis. Its own labels in another order take their cells with them."""
+    own = getattr(table, axis)
+    if labels is None:
+        return table, own
+    given = pd.Index(list(labels), object)
+    if not is_unlabelled(own) and sorted(map(str, given)) == sorted(map(str, own)):
+        table = table.take(matching_order("the matrix's actions", own, "those given", given), axis=axis)
+    return table, given
+
+
 class MatrixGame(Game):
     """The row player gets `payoff[i, j]` and the column player `constant` minus that.
 
@@ -136,7 +148,8 @@ class MatrixGame(Game):
             raise InputError("say what the matrix holds for the row player: give payoff= or loss=, and not both")
         table = loss if payoff is None else payoff
         if isinstance(table, pd.DataFrame):
-            rows, columns = table.index if rows is None else rows, table.columns if columns is None else columns
+            table, rows = _labelled(table, "index", rows)
+            table, columns = _labelled(table, "columns", columns)
         matrix = copied_matrix("the matrix", table)
         self.payoff = matrix if loss is None else 0.0 - matrix
         self.payoff.flags.writeable = False
@@ -151,7 +164,16 @@ class MatrixGame(Game):
 
     @classmethod
     def from_payoffs(cls, row_payoff: Any, column_payoff: Any, **labels: Any) -> Self:
-        """A game from both players' payoffs, each indexed [row, column]. They must have a constant sum."""
+        """A game from both players' payoffs, each indexed [row, column]. They must have a constant sum.
+
+        Two DataFrames are matched by label.
+        """
+        if isinstance(row_payoff, pd.DataFrame) and isinstance(column_payoff, pd.DataFrame):
+            rows = matching_order("column_payoff's rows", column_payoff.index, "row_payoff's", row_payoff.index)
+            columns = matching_order(
+                "column_payoff's columns", column_payoff.columns, "row_payoff's", row_payoff.columns
+            )
+            column_payoff = column_payoff.iloc[rows, columns]
         first, second = checked_matrix("row_payoff", row_payoff), checked_matrix("column_payoff", column_payoff)
         if first.shape != second.shape:
             raise InputError(f"the two players' payoffs have different shapes, {first.shape} and {second.shape}")
@@ -163,6 +185,8 @@ class MatrixGame(Game):
                 f"the game is not zero-sum or constant-sum: the payoffs add up to {sums[low]:.12g} in row "
                 f"{low[0] + 1}, column {low[1] + 1} but to {sums[high]:.12g} in row {high[0] + 1}, column {high[1] + 1}"
             )
+        if isinstance(column_payoff, pd.DataFrame) and not isinstance(row_payoff, pd.DataFrame):
+            row_payoff = pd.DataFrame(first, column_payoff.index, column_payoff.columns)
         return cls(payoff=row_payoff, constant=float(sums[0, 0]), **labels)
 
     @property

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from arena.games.arrays import checked_matrix
+from arena.games.labels import matching_order, require_distinct
 from arena.solvers.highs import minimise
 from arena_agents.core.errors import InputError
 from arena_agents.core.native import Floats
@@ -33,20 +34,24 @@ def bradley_terry(wins: Floats) -> Floats:
 def nash_average(cross_table: Any) -> pd.DataFrame:
     """Each entrant's `weight` in the maximum-entropy equilibrium of a cross-table, and its `rating` against that mix.
 
-    The table is made antisymmetric first. The best entrants rate 0, and copies of an entrant change no rating.
+    The table is made antisymmetric first. The best entrants rate 0, and copies of an entrant change no rating. A
+    DataFrame's columns are matched to its rows by label.
     """
     table = checked_matrix("the cross-table", cross_table)
     if table.shape[0] != table.shape[1]:
         raise InputError(f"a cross-table must be square, not {table.shape}")
+    entrants = cross_table.index if isinstance(cross_table, pd.DataFrame) else None
+    if entrants is not None:
+        require_distinct("the cross-table's rows", entrants)
+        require_distinct("the cross-table's columns", cross_table.columns)
+        table = table[:, matching_order("the cross-table's columns", cross_table.columns, "its rows", entrants)]
     table = (table - table.T) / 2
     _, first, kind, copies = np.unique(table + 0.0, axis=0, return_index=True, return_inverse=True, return_counts=True)
     distinct = table[np.ix_(first, first)]
     weight = (_widest_equilibrium(distinct / (np.abs(distinct).max() or 1)) / copies)[kind.ravel()]
     rating = table @ weight
     rating[np.abs(rating) < 1e-9 * np.abs(table).max()] = 0.0
-    return pd.DataFrame(
-        {"weight": weight, "rating": rating}, cross_table.index if isinstance(cross_table, pd.DataFrame) else None
-    )
+    return pd.DataFrame({"weight": weight, "rating": rating}, entrants)
 
 
 def _widest_equilibrium(table: Floats) -> Floats:

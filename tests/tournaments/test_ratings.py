@@ -52,3 +52,28 @@ def test_bradley_terry_maximises_the_likelihood():
     padded = wins + 0.5 * (1 - np.eye(5))
     best = minimize(lambda s: (padded * np.logaddexp(0, s[None] - s[:, None])).sum(), np.zeros(5), tol=1e-10).x
     np.testing.assert_allclose(bradley_terry(wins), 1500 + (best - best.mean()) * 400 / np.log(10), atol=0.01)
+
+
+CYCLE = pd.DataFrame([[0, 1, -2], [-1, 0, 3], [2, -3, 0]], list("abc"), list("abc"))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        CYCLE[["c", "a", "b"]],
+        CYCLE.set_axis([1, 2, 3]).set_axis(["1", "2", "3"], axis=1)[["2", "1", "3"]],
+        pd.DataFrame(CYCLE.to_numpy())[[2, 0, 1]],
+        CYCLE.reset_index(drop=True),
+    ],
+)
+def test_a_frames_cells_are_matched_by_label(table):
+    rated = arena.nash_average(table)
+    assert rated.index.equals(table.index) and rated["weight"].tolist() == pytest.approx([3 / 6, 2 / 6, 1 / 6])
+
+
+@pytest.mark.parametrize(
+    "rows, columns, message", [("abc", "abd", "label 'd', and its rows do not"), ("aab", "aab", "label 'a' twice")]
+)
+def test_labels_that_differ_or_repeat_are_refused(rows, columns, message):
+    with pytest.raises(arena.InputError, match=message):
+        arena.nash_average(pd.DataFrame(CYCLE.to_numpy(), list(rows), list(columns)))
