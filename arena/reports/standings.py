@@ -63,11 +63,11 @@ def draw_cross_table(table: pd.DataFrame, axes: Axes) -> None:
 
 
 def evaluation_panels(summary: Mapping[str, Any], field: pd.DataFrame) -> Iterator[Panel]:
-    for column, title in ("mean_reward", "Mean reward"), ("regret", "Regret"):
-        value = summary["value"] if column == "mean_reward" else None
+    reward = "expected_reward" if "expected_reward" in field else "mean_reward"  # a saved table may have only the last
+    for name, column, value in ("mean_reward", reward, summary["value"]), ("regret", "regret", None):
         yield Panel(
-            column,
-            f"{title} against each opponent",
+            name,
+            f"{column.replace('_', ' ').capitalize()} against each opponent",
             "The policy beside Hedge, on the same seeds.",
             partial(draw_field, field, column, value),
             fitted=True,

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from arena.engine.game import Game
-from arena.engine.log import MEAN_REWARD, REGRET
+from arena.engine.log import BEST_MEAN_REWARD, MEAN_REWARD, REGRET
+from arena.engine.match import Match
 from arena.engine.terms import Terms
 from arena.envs.seating import horizon, make_agents, open_match, seat_number
 from arena.formats.load import GameLike, load_game
@@ -18,7 +20,8 @@ from arena.results.result import Result, table_property
 from arena.solvers.minmax import equilibrium
 from arena_agents import Agent, Fixed, Policy
 from arena_agents.core.draws import resolve_seed
-from arena_agents.core.errors import InputError, whole
+from arena_agents.core.errors import InputError, choice, whole
+from arena_agents.core.native import Floats
 from arena_agents.core.registry import AgentLike, make_agent
 from arena_agents.core.text import distinct
 
@@ -26,6 +29,7 @@ if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
 PURE_OPPONENTS = 8
+TAIL = 0.025  # the chance of missing on each side of a 95% interval
 
 
 class Evaluation(Result):
@@ -61,52 +65,128 @@ def evaluate(
     seed: int | None = 0,
     mode: str = "sampled",
     feedback: str = "full",
-    window: int = 1,
+    window: int | None = None,
     actions: str = "listed",
 ) -> Evaluation:
     """Play a policy, or any agent, against each of a field. Hedge plays the same matches, for comparison.
 
     Give the `mode`, `feedback`, `window` and `actions` of the environment that the policy was trained in.
+    `worst_case` and `exploitability` come from expected rewards, so the policy's own draws add no noise to them if it
+    returns weights. `exploitability_low` and `exploitability_high` are a 95% interval over the repeats.
     """
     game, seed, repeats = load_game(game), resolve_seed(seed), whole("repeats", repeats)
-    own, rounds, seats = seat_number(game, seat), horizon(game, rounds), range(len(game.seats))
-    links = actions == "links" or own in game.unlisted
-    agent = Policy(policy, window, links) if callable(policy) and not isinstance(policy, type) else make_agent(policy)
+    own, seats = seat_number(game, seat), range(len(game.seats))
+    rounds = horizon(game, None) if rounds is None else whole("rounds", rounds)
+    links = choice("value of actions", actions, ("listed", "links")) == "links" or own in game.unlisted
+    agent = _as_agent(policy, window, links)
+    if field is not None and len(seats) == 1:
+        raise InputError(f"{game.name} has one seat, so there is none for a field to take; leave out field")
     opponents = standard_field(game, own, mode) if field is None else make_agents(field)
     if not opponents:
         raise InputError("the field is empty")
     names = distinct(list(map(str, opponents))) if len(seats) > 1 else [game.name] * len(opponents)
-    rows = []
+    value = None
+    if isinstance(game, MatrixGame):
+        value = game.constant - equilibrium(game).value if own else equilibrium(game).value
+    tables, players = [], {}
     for player, playing, sees in (
         ("policy", agent, feedback),
         ("hedge", make_agent("path-hedge" if links else "hedge"), "full"),
     ):
         terms = Terms(rounds, mode, [sees if at == own else "full" for at in seats], by_seat=True)
-        for name, opponent in zip(names, opponents, strict=True):
-            match = open_match(game, [playing if at == own else opponent for at in seats], terms)
-            match.log_at(np.array([rounds]))
-            totals = np.zeros(2)
-            for episode in range(repeats):
-                match.restart(seed, episode)
-                match.play(rounds)
-                totals += match.split(match.logged()).fields[0, own, [MEAN_REWARD, REGRET]]
-            rows.append((player, name, *totals / repeats))
-    table = pd.DataFrame(rows, columns=["player", "opponent", "mean_reward", "regret"])
-    value = None
-    if isinstance(game, MatrixGame):
-        value = game.constant - equilibrium(game).value if own else equilibrium(game).value
-    players = {player: _scores(results, rounds, value) for player, results in table.groupby("player", sort=False)}
+        casts = ([playing if at == own else opponent for at in seats] for opponent in opponents)
+        played = [_play(open_match(game, cast, terms), own, seed, repeats) for cast in casts]
+        results = Results(*map(np.array, zip(*played, strict=True)))
+        means = {name: getattr(results, name).mean(axis=1) for name in ("mean_reward", "regret", "expected_reward")}
+        tables.append(pd.DataFrame({"player": player, "opponent": names, **means}))
+        players[player] = _scores(tables[-1], rounds) | _exploitability(results, value)
     summary = {"game": game.name, "seat": game.seats[own], "rounds": rounds, "seed": seed, "value": value}
-    return Evaluation(summary | players["policy"] | {"players": players}, {"field": table})
+    return Evaluation(
+        summary | players["policy"] | {"players": players}, {"field": pd.concat(tables, ignore_index=True)}
+    )
 
 
-def _scores(results: pd.DataFrame, rounds: int, value: float | None) -> dict[str, Any]:
-    worst = results.loc[results["mean_reward"].idxmin()]
+def _as_agent(policy: AgentLike, window: int | None, links: bool) -> Agent:
+    """`window` and `links` shape a function into an agent. Any other agent has its own, which they must not deny."""
+    if callable(policy) and not isinstance(policy, type):
+        return Policy(policy, 1 if window is None else window, links)
+    agent = make_agent(policy)
+    if window is not None and whole("window", window) != max(agent.rounds_observed(), 1):
+        raise InputError(f"window={window} is for a policy that is a function, and {agent} is an agent; leave it out")
+    if links and agent.space == "listed":
+        raise InputError(
+            f"the seat's actions are links, and {agent} takes listed ones; give a function or an agent such as "
+            "path-hedge, or leave out actions='links'"
+        )
+    return agent
+
+
+class Results(NamedTuple):
+    """One player's figures for each repeat, against one opponent or with a row for each."""
+
+    mean_reward: Floats
+    regret: Floats
+    expected_reward: Floats
+    secured: Floats  # the least that a strategy which never changed could earn; NaN for any other
+
+
+def _play(match: Match, seat: int, seed: int, repeats: int) -> Results:
+    rounds = match.terms.rounds
+    match.log_at(np.array([rounds]))
+    figures = []
+    for episode in range(repeats):
+        match.restart(seed, episode)
+        match.play(rounds)
+        ledger = match.split(match.logged()).fields[0, seat]
+        expected = ledger[BEST_MEAN_REWARD] - ledger[REGRET] / rounds
+        figures.append((ledger[MEAN_REWARD], ledger[REGRET], expected, _secured(match, seat)))
+    return Results(*np.transpose(figures))
+
+
+def _secured(match: Match, seat: int) -> float:
+    payoff, strategy = match.layout.settings[seat].payoff, match.vector("strategy", seat)
+    if payoff is None or not np.allclose(strategy, match.vector("average", seat) / match.board.weight, 0, 1e-9):
+        return math.nan
+    return float((strategy @ payoff).min())
+
+
+def _scores(results: pd.DataFrame, rounds: int) -> dict[str, Any]:
+    worst = results.loc[results["expected_reward"].idxmin()]
     return {
         "return": results["mean_reward"].mean() * rounds,
         "mean_reward": results["mean_reward"].mean(),
         "regret": results["regret"].mean(),
-        "worst_case": worst["mean_reward"],
+        "worst_case": worst["expected_reward"],
         "worst_opponent": worst["opponent"],
-        "exploitability": None if value is None else max(value - worst["mean_reward"], 0.0),
     }
+
+
+def _exploitability(results: Results, value: float | None) -> dict[str, float | None]:
+    figures: dict[str, float | None] = dict.fromkeys(("exploitability", "exploitability_low", "exploitability_high"))
+    if value is None:
+        return figures
+    figures["exploitability"] = max(value - results.expected_reward.mean(axis=1).min(), 0.0)
+    if results.expected_reward.shape[1] > 1:
+        low, high = _worst_case_interval(results)
+        figures["exploitability_low"] = max(value - high, 0.0)
+        figures["exploitability_high"] = max(value - low, 0.0)
+    return figures
+
+
+def _worst_case_interval(results: Results) -> tuple[float, float]:
+    """A 95% interval for the least of the opponents' true means.
+
+    The upper end fails if any opponent's mean falls low by chance, so they share its risk (Bonferroni). The lower end
+    fails only if the truly worst opponent's falls high.
+    """
+    from scipy.special import stdtrit
+
+    rewards = results.expected_reward
+    opponents, repeats = rewards.shape
+    means = rewards.mean(axis=1)
+    errors = rewards.std(axis=1, ddof=1) / math.sqrt(repeats)
+    low = (means - stdtrit(repeats - 1, 1 - TAIL) * errors).min()
+    high = (means + stdtrit(repeats - 1, 1 - TAIL / opponents) * errors).min()
+    if np.ptp(results.secured) == 0:  # one strategy throughout, which no opponent can hold below what it secures
+        low = np.clip(results.secured.min(), low, means.min())
+    return float(low), float(high)
