@@ -78,9 +78,12 @@ def play(
 
 def experts(
     table: Annotated[str, Argument(help="A CSV file with a row a round and a column an expert.")],
-    agent: str,
+    agent: Annotated[str, Argument(help="The default needs no horizon and no range of losses.")] = "ada-hedge",
     outcome: Annotated[
         str | None, Option(metavar="COLUMN", help="What happened. Without one, cells are losses.")
+    ] = None,
+    score: Annotated[
+        str | None, Option(metavar="zero-one|absolute|squared", help="What an opinion costs, given the outcome.")
     ] = None,
     rounds: o.Rounds = None,
     seed: o.Seed = None,
@@ -93,7 +96,7 @@ def experts(
 ) -> None:
     """Predict from your own table of expert advice."""
     with working(plugin) as progress:
-        game = arena.load_experts(table, outcome)
+        game = arena.load_experts(table, outcome, score=score)
         folder = _folder(out, save, game.name)
         result = arena.play(game, agent, rounds, seed=seed, feedback=feedback, log=log, out=folder, progress=progress)
     finish(result, as_json)

@@ -1,22 +1,24 @@
 """Tables of numbers whose first row and first column may be names: payoffs, experts' losses, daily costs."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from arena.formats.files import Source, reading, split_options
-from arena.formats.numbers import is_number, spelt_number
+from arena.formats.files import Source, only_options, reading, split_options
+from arena.formats.numbers import is_number, read_numbers, spelt_number
 from arena.formats.table import TOTALS, Table
+from arena.games.expert_columns import INDEX_COLUMNS, TIME_COLUMNS, find_experts, named_columns, sampled_rounds
 from arena.games.experts import ExpertAdvice
+from arena.games.opinions import TRUTHS
 from arena.networks.links import plain_name
 from arena_agents.core.errors import InputError, unknown
 
-TIME_COLUMNS = {"round", "day", "date", "timestamp", "step", "week", "month", "year"}
-INDEX_COLUMNS = {"", "time", "t", "index", "id", "#"}  # only as the first; elsewhere they could be an expert's name
 CORNER = re.compile(r"(?i)rows?|actions?|strateg(y|ies)|names?|labels?|id|index|unnamed: 0|.+[/\\].+")  # heads labels
-TRUTHS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+EXPERT_OPTIONS = ("outcome", "score", "experts")
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?"}
 
 
@@ -99,53 +101,10 @@ def load_days(source: Source) -> pd.DataFrame:
         return read_grid(_without_times(Table(path, options)))
 
 
-def load_experts(source: Source, outcome: str | None = None) -> ExpertAdvice:
-    """A row a round and a column an expert: opinions beside the `outcome` column, or else plain losses.
-
-    A column called "outcome" is taken for it, and a column of dates or round numbers is left out.
-    """
-    path, options = split_options(source)
-    with reading(path):
-        outcome = options.pop("outcome", outcome)
-        wanted = plain_name("outcome" if outcome is None else outcome)
-        table = _without_times(Table(path, options), wanted)
-        names = [plain_name(name) for name in table.rows[0]]
-        if wanted not in names:
-            if outcome is not None:
-                raise unknown("outcome column", outcome, table.rows[0].tolist())
-            try:
-                return ExpertAdvice(losses=read_grid(table), name=path.name)
-            except InputError as error:
-                raise InputError(
-                    f"{error}. If the table holds opinions, name the outcome's column with --outcome"
-                ) from None
-        if names.count(wanted) > 1:
-            raise InputError(f"line {table.lines[0]} has two columns called {wanted!r}")
-        truth = names.index(wanted)
-        experts = [at for at in range(_has_labels(table, truth), len(names)) if at != truth]
-        if not experts or len(table.rows) < 2:
-            raise InputError("the table needs a column for an expert, and a row for a round")
-        cells = _opinions(table, [*experts, truth])
-        labels = [table.rows[0][at] for at in experts]
-        return ExpertAdvice(opinions=cells[:, :-1], outcomes=cells[:, -1], experts=labels, name=path.name)
-
-
-def _has_labels(table: Table, truth: int) -> bool:
-    if table.labels is not None or truth == 0:
-        return bool(table.labels and truth)
-    first, outcomes = ([row[at].lower() for row in table.rows[1:2000]] for at in (0, truth))
-    unlike = len(set(first)) == len(first) > 2 and not set(first) <= set(outcomes)
-    if unlike and (not is_number(first[0]) or _counts(first, [""], False)):
-        raise _ambiguous(table, "labels", "no value in it comes twice")
-    return False
-
-
-def _without_times(table: Table, kept: str | None = None) -> Table:
+def _without_times(table: Table) -> Table:
     """Leave out the columns that only say which round a row is."""
     names = [plain_name(name) for name in table.rows[0]]
-    timed = [
-        name != kept and (name in TIME_COLUMNS or (not at and name in INDEX_COLUMNS)) for at, name in enumerate(names)
-    ]
+    timed = [name in TIME_COLUMNS or (not at and name in INDEX_COLUMNS) for at, name in enumerate(names)]
     timed[0] &= table.labels is not False and (bool(names[0]) or not all(map(is_number, names[1:])))
     if any(timed) and not all(timed) and table.header is not False:
         table.rows, table.columns = table.rows[:, ~np.array(timed)], table.columns[~np.array(timed)]
@@ -153,13 +112,132 @@ def _without_times(table: Table, kept: str | None = None) -> Table:
     return table
 
 
-def _opinions(table: Table, columns: list[int]) -> Any:
-    """Numbers if the outcomes are; else text, compared without regard to case."""
+def load_experts(
+    source: Source, outcome: str | None = None, *, score: str | None = None, experts: Sequence[str] | None = None
+) -> ExpertAdvice:
+    """A row a round and a column an expert: opinions beside the `outcome` column, or else plain losses.
+
+    A column called "outcome" is taken for it, and dates, identifiers and remarks are left out. `experts` names the
+    columns to use, and `score` is that of `ExpertAdvice`.
+    """
+    return read_experts(source, {"outcome": outcome, "score": score, "experts": experts})
+
+
+def read_experts(source: Source, given: dict[str, Any]) -> ExpertAdvice:
+    """`given` holds options beyond those that follow the file's name."""
+    path, options = split_options(source)
+    with reading(path):
+        for key, value in given.items():
+            if value is not None and not np.array_equal(options.setdefault(key, value), value):
+                raise InputError(f"{key} is given twice, as {options[key]!r} and as {value!r}; leave one out")
+        only_options(options, *EXPERT_OPTIONS, "header", "labels", "decimal")
+        outcome, score, experts = (options.pop(key, None) for key in EXPERT_OPTIONS)
+        table = Table(path, options)
+        truth = _outcome_column(table, outcome)
+        if truth is None:
+            return _loss_game(table, path, score, experts)
+        columns = _expert_columns(table, truth, experts)
+        cells = _opinions(table, [*columns, truth], score)
+        yes_or_no = all(cell.casefold() in TRUTHS for cell in table.rows[1:, truth])
+        outcomes = cells[:, -1] == 1 if yes_or_no and cells.dtype != object else cells[:, -1]
+        names = table.rows[0, columns]
+        return ExpertAdvice(opinions=cells[:, :-1], outcomes=outcomes, score=score, experts=names, name=path.name)
+
+
+def _outcome_column(table: Table, outcome: str | None) -> int | None:
+    names = [plain_name(name) for name in table.rows[0]]
+    wanted = plain_name("outcome" if outcome is None else outcome)
+    if wanted not in names:
+        if outcome is not None:
+            raise unknown("outcome column", outcome, table.rows[0].tolist())
+        return None
+    if names.count(wanted) > 1:
+        raise InputError(f"line {table.lines[0]} has two columns called {wanted!r}")
+    if table.header is False or (table.labels and names[0] == wanted):
+        option = "header=false" if table.header is False else "labels=true"
+        raise InputError(f"{option} would hide the outcome's column, {wanted!r}; leave it out")
+    return names.index(wanted)
+
+
+def _loss_game(table: Table, path: Path, score: str | None, experts: Any) -> ExpertAdvice:
+    names = table.rows[0, 1:]
+    headed = table.header or (table.header is None and len(names) and not any(map(is_number, names)))
+    if experts is not None and not headed:
+        raise InputError("experts names columns, so the table needs a header; add one, or :header=true if it has one")
+    try:
+        if headed:
+            columns = _expert_columns(table, None, experts)
+            losses, labels = table.numbers(1, columns), table.rows[0, columns]
+        else:
+            losses = read_grid(_without_times(table))
+            labels = losses.columns
+        return ExpertAdvice(losses=np.asarray(losses), score=score, experts=labels, name=path.name)
+    except InputError as error:
+        raise InputError(f"{error}. If the table holds opinions, name the outcome's column with --outcome") from None
+
+
+def _expert_columns(table: Table, truth: int | None, experts: Any) -> list[int]:
+    """The experts among the columns of a table with a header."""
+    columns = [at for at in range(1 if table.labels else 0, len(table.columns)) if at != truth]
+    if not columns or len(table.rows) < 2:
+        raise InputError("the table needs a column for an expert, and a row for a round")
+    names = table.rows[0, columns].tolist()
+    if experts is not None:
+        return [columns[at] for at in named_columns(names, np.atleast_1d(experts).tolist())]
+    if len(names) > 1 and names[-1].lower() in TOTALS:
+        raise InputError(f"column {table.columns[columns[-1]]} holds totals, not data; delete it, or rename it")
+    if truth is None and table.labels is None and CORNER.fullmatch(names[0]):
+        names[0] = "id"
+    rows = table.rows[1 : 1 + sampled_rounds(len(names))]
+    codes, spellings = pd.factorize(rows.ravel())
+    sample = np.fromiter(map(_rough_value, spellings), object)[codes].reshape(rows.shape)
+    outcomes = None if truth is None else sample[:, truth]
+    try:
+        found = find_experts(names, sample[:, columns], outcomes, keep_first=table.labels is False and truth != 0)
+    except InputError as error:
+        hint = "Options follow the file's name, as in :experts=[a,b]; :labels=true leaves out the first column"
+        raise InputError(f"{error}. {hint}") from None
+    return [columns[at] for at in found]
+
+
+def _rough_value(cell: str) -> float | str | None:
+    """Near enough to tell what a column is, before the file's decimal mark is known."""
+    try:
+        return float(cell)
+    except ValueError:
+        values = (spelt_number(cell, mark) for mark in ",.")
+        word = None if cell.casefold() in MISSING else cell.casefold()
+        return next((value for value in values if value is not None), word)
+
+
+def _opinions(table: Table, columns: list[int], score: str | None) -> Any:
+    """Numbers, with yes as 1 and no as 0; or else text, compared without regard to case."""
     codes, spellings = pd.factorize(table.rows[1:].take(columns, axis=1).ravel())
-    codes, words = codes.reshape(-1, len(columns)), [spelling.casefold() for spelling in spellings]
+    codes = codes.reshape(-1, len(columns))
+    words = [spelling.casefold() for spelling in spellings]
     if missing := [code for code, word in enumerate(words) if word in MISSING]:
-        row, column = np.argwhere(codes == missing[0])[0]
-        raise InputError(f"{table.place(row + 1, columns[column])}: an opinion or outcome is missing")
+        raise InputError(
+            f"{_first_place(table, columns, codes == missing[0])}: an opinion or outcome is missing; fill it in, "
+            "or name the columns to use with :experts=[a,b]"
+        )
     if set(words) <= {*TRUTHS, "0", "1"}:
         return np.array([TRUTHS.get(word, word) for word in words], float)[codes]
-    return table.numbers(1, columns) if is_number(words[codes[0, -1]]) else np.array(words, object)[codes]
+    numerals = [f"{TRUTHS[word]:g}" if word in TRUTHS else text for word, text in zip(words, spellings, strict=True)]
+    try:
+        return read_numbers(
+            numerals,
+            lambda code: _first_place(table, columns, codes == code),
+            decimal=table.decimal,
+            dots_may_group=table.separator == ";" and not table.decimal,
+        )[codes]
+    except InputError:
+        outcomes_are_numbers = all(is_number(numerals[code]) for code in np.unique(codes[:, -1]))
+        amounts = outcomes_are_numbers and score != "zero-one" and any(map(is_number, words))
+        if amounts or all(map(is_number, numerals)):
+            raise
+    return np.array(words, object)[codes]
+
+
+def _first_place(table: Table, columns: list[int], cells: Any) -> str:
+    row, column = np.argwhere(cells)[0]
+    return table.place(row + 1, columns[column])

@@ -12,7 +12,7 @@ from arena.formats import tntp
 from arena.formats.dimacs import read_dimacs
 from arena.formats.edges import is_edge_list, read_edges, read_trip_list
 from arena.formats.files import Source, only_options, opening, read_text, reading, split_options
-from arena.formats.grids import load_days, load_experts, read_grid
+from arena.formats.grids import EXPERT_OPTIONS, load_days, read_experts, read_grid
 from arena.formats.nfg import read_nfg
 from arena.formats.table import TABLE_SUFFIXES, Table
 from arena.games.catalogue import CATALOGUE, from_catalogue
@@ -34,8 +34,9 @@ def load_game(game: GameLike, **options: Any) -> Game:
     """A game from a catalogue name such as "blotto:soldiers=10,fields=4", or from a file.
 
     A .csv, .npy or .nfg file is a matrix of payoffs, or of losses with `loss=True`. A .tntp file is route choice, and
-    takes the options of `load_network` and `RouteChoice`; so is a .csv edge list. A .max
-    file is the flow game, and a .csv file with an `outcome` is expert advice. Options may also follow a file's name.
+    takes the options of `load_network` and `RouteChoice`; so is a .csv edge list. A .max file is the flow game. A .csv
+    file with an `outcome` is expert advice, and takes the options of `load_experts`. Options may also follow a file's
+    name.
     """
     options = {key: value for key, value in options.items() if value is not None and (key != "loss" or value)}
     if isinstance(game, Game):
@@ -51,16 +52,19 @@ def load_game(game: GameLike, **options: Any) -> Game:
     path, written = split_options(game)
     if isinstance(game, str) and (name := parse(game.partition(":")[0])[0]) in CATALOGUE:
         return from_catalogue(name, _with_days(parse(game)[1] | options))
-    options, suffix = written | options, path.suffix.lower()
+    given, suffix = options, path.suffix.lower()
+    options = written | given
+    if suffix in TABLE_SUFFIXES and options.keys() & EXPERT_OPTIONS:
+        return read_experts(game, given)
     if suffix == ".max":
         only_options(options, "source", "target")
         return FlowGame(load_network(path, **options))
     table = None
-    if suffix in TABLE_SUFFIXES and not options.keys() & {*NETWORK_OPTIONS, *ROUTE_OPTIONS, "exact_names", "outcome"}:
+    if suffix in TABLE_SUFFIXES and not options.keys() & {*NETWORK_OPTIONS, *ROUTE_OPTIONS, "exact_names"}:
         with reading(path):
             table = Table(path, {key: value for key, value in options.items() if key != "loss"})
-    if "outcome" in options or (table and "outcome" in map(str.lower, table.rows[0])):
-        return load_experts(game, options.get("outcome"))
+    if table and "outcome" in map(str.lower, table.rows[0]):
+        return read_experts(game, given)
     if suffix == ".tntp" or (suffix in TABLE_SUFFIXES and (table is None or is_edge_list(table))):
         rules = _with_days({key: options.pop(key) for key in ROUTE_OPTIONS if key in options})
         network = _load_network(path, options)

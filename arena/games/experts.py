@@ -12,6 +12,8 @@ from arena.engine.board import FORESEE, FULL, MEASURE, PLAY, Board, Place
 from arena.engine.game import Game, Layout
 from arena.engine.match import Match
 from arena.games.arrays import checked_labels, checked_matrix, long_form, wide_form
+from arena.games.expert_columns import frame_columns, opinion_arrays
+from arena.games.opinions import SCORES, score_opinions
 from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.draws import derive, uniform
 from arena_agents.core.errors import InputError, choice, number, whole
@@ -20,11 +22,14 @@ from arena_agents.core.numerics import assign, dot, fill, smallest
 
 ADVERSARIES = ("random", "switching", "majority", "leader")
 TABLE, RANDOM, SWITCHING, MAJORITY, LEADER = range(-1, 4)
+DEFAULTS = {"edge": 0.2, "period": 500}
+USERS = {"edge": ("random", "switching"), "period": ("switching",)}  # the adversaries on which each has an effect
 
 
 class Advice(Struct):
     source: int
     losses: Matrix
+    from_least: bool  # the learner sees each round's losses less the least of them
     opinions: Matrix  # scaled to [0, 1]; empty if there are none
     sides: Matrix  # each round, experts who agree share a number below n
     edge: float
@@ -63,6 +68,8 @@ def expert_advice(call: int, board: Board, rules: Advice) -> None:
         fill(rules.known, 0.0)
     elif rules.source == TABLE:
         assign(seat.loss, 1.0, rules.losses[now])
+        if rules.from_least:
+            seat.low = smallest(seat.loss)
     elif rules.source == LEADER:
         for i in range(seat.n):
             seat.loss[i] = 1.0 if i > 1 else (i + now + 1) % 2 * (1.0 if now else 0.5)
@@ -78,8 +85,9 @@ def expert_advice(call: int, board: Board, rules: Advice) -> None:
 class ExpertAdvice(Game):
     """Each round the learner follows an expert, and takes that expert's loss.
 
-    Give `losses`, a row a round and a column an expert; or `opinions` in that shape, with the `outcomes`. Opinions that
-    are text, or take two values, cost 1 when wrong; other numbers cost their absolute error. Or name an `adversary`:
+    Give `losses`, a row a round and a column an expert; or `opinions` in that shape, with the `outcomes`. `score` is
+    "zero-one", "absolute" or "squared". By default text and two-valued opinions cost 1 when wrong, and fractional
+    numbers their absolute error. `experts` names the columns, or chooses among a DataFrame's. Or name an `adversary`:
 
     - "random": one of the `experts` is right with probability 1/2 + `edge`, the others with probability 1/2;
     - "switching": the same, but the good expert changes every `period` rounds;
@@ -96,48 +104,90 @@ class ExpertAdvice(Game):
         losses: Any = None,
         opinions: Any = None,
         outcomes: Any = None,
+        score: str | None = None,
         adversary: str | None = None,
         experts: int | Iterable[Any] | None = None,
-        edge: float = 0.2,
-        period: int = 500,
+        edge: float | None = None,
+        period: int | None = None,
         name: str | None = None,
     ) -> None:
-        if sum(part is not None for part in (losses, opinions, adversary)) != 1 or (opinions is None) != (
-            outcomes is None
-        ):
+        sources = [part for part in (losses, opinions, adversary) if part is not None]
+        if len(sources) != 1 or (opinions is None) != (outcomes is None):
             raise InputError("give losses=, or opinions= with outcomes=, or adversary=")
         self.adversary = None if adversary is None else choice("adversary", adversary, ADVERSARIES)
-        self.edge, self.period = number("edge", edge, 0, 0.5), whole("period", period)
+        self.score = None if score is None else choice("score", score, SCORES)
+        if score and opinions is None:
+            raise InputError("score compares opinions with outcomes, and this game has no table of them; leave it out")
+        self.edge = number("edge", _parameter("edge", edge, adversary), 0, 0.5)
+        self.period = whole("period", _parameter("period", period, adversary))
         self.name = name or (f"experts:adversary={adversary}" if adversary else "experts")
         self.losses = self.opinions = np.zeros((0, 0))
-        self.low, self.high = 0.0, 1.0
-        labels = experts if isinstance(experts, Iterable) and not isinstance(experts, str) else None
         if adversary:
             usual = 10 if adversary in ("random", "switching") else 2
-            self.experts = checked_labels(
-                "expert", None, whole("experts", usual if experts is None else experts, 1, 10**7)
-            )
+            count = whole("experts", usual if experts is None else experts, 1, 10**7)
+            self.experts = checked_labels("expert", None, count)
             self.preview = None if adversary == "leader" else "opinions"
+            self._set_range(1.0)
             return
-        table = opinions if losses is None else losses
+        if experts is not None and (isinstance(experts, str) or not isinstance(experts, Iterable)):
+            raise InputError(f"a table has an expert a column, so experts must be a list of names, not {experts!r}")
+        names = None if experts is None else list(experts)
         if losses is None:
-            self.opinions, self.losses, self.preview = _score(opinions, outcomes)
+            self._take_opinions(opinions, outcomes, names)
         else:
-            self.losses = checked_matrix("the table of losses", losses)
-        if self.losses.min() < 0 or self.losses.max() > 1:
-            self.low, self.high = float(self.losses.min()), float(self.losses.max())
-        labels = getattr(table, "columns", None) if labels is None else labels
-        self.experts = checked_labels("expert", labels, self.losses.shape[1])
+            self._take_losses(losses, names)
         self.default_rounds = self.max_rounds = len(self.losses)
+
+    def _take_losses(self, losses: Any, names: list[Any] | None) -> None:
+        if isinstance(losses, pd.DataFrame):
+            losses = frame_columns(losses, None, names)
+            names = list(losses.columns) if names is None else names
+        self.losses = checked_matrix("the table of losses", losses)
+        self.experts = checked_labels("expert", names, self.losses.shape[1])
+        self._set_range(1.0 if _within_unit(self.losses) else None)
+
+    def _take_opinions(self, opinions: Any, outcomes: Any, names: list[Any] | None) -> None:
+        opinions, outcomes, names = opinion_arrays(opinions, outcomes, names)
+        self.experts = checked_labels("expert", names, opinions.shape[1])
+        self.score, self.opinions, self.losses, worst = score_opinions(opinions, outcomes, self.experts, self.score)
+        self.preview = "opinions" if self.score == "zero-one" else None
+        self._set_range(worst)
+
+    def _set_range(self, worst: float | None) -> None:
+        """`worst` is the most that an expert could lose in a round, or None if losses have no natural range.
+
+        `low` and `high` enclose every loss. `scale` is the difference in loss that a learner who sees all takes as 1.
+        """
+        self.worst = worst
+        if worst is None:
+            self.low, self.high = float(self.losses.min()), float(self.losses.max())
+            self.scale = _divisor(np.ptp(self.losses, axis=1).max())
+        else:
+            self.low, self.high = 0.0, worst
+            self.scale = _divisor(worst)
+
+    @property
+    def revision(self) -> int:
+        """0 if learners see this game as under revision 0, which scaled a table outside [0, 1] by its range; else 1."""
+        if self.adversary:
+            return 0
+        low, high = (0.0, 1.0) if _within_unit(self.losses) else (self.losses.min(), self.losses.max())
+        lows = self.losses.min(axis=1) if self.worst is None else self.low
+        return 0 if np.all(lows == low) and self.scale == _divisor(high - low) else 1
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
         has_opinions = self.preview is not None or len(self.opinions) > 0
         return Layout([Setting(len(self.experts), rounds, self.experts)], [len(self.experts) * has_opinions])
 
     def install(self, match: Match) -> tuple[Kernel, Struct]:
-        match.seats.low, match.seats.span = self.low, max(self.high - self.low, 1e-300) if self.high > self.low else 1.0
+        # A loss counted from the round's least would tell a bandit how the other experts did.
+        agent = match.agents[0]
+        bandit = match.feedback[0] == "bandit" or (agent.feedback == "bandit" and agent.draws)
+        match.seats.low = self.low
+        match.seats.span = _divisor(self.high - self.low) if bandit else self.scale
         source = ADVERSARIES.index(self.adversary) if self.adversary else TABLE
         rules = Advice(source=source, losses=self.losses, opinions=self.opinions, edge=self.edge, period=self.period)
+        rules.from_least = self.worst is None and not bandit
         rules.opinion, rules.known = np.zeros((2, len(self.experts)))
         if source == TABLE and match.board.previews:
             rules.sides = pd.DataFrame(self.opinions).rank(axis=1, method="dense").to_numpy() - 1
@@ -148,38 +198,45 @@ class ExpertAdvice(Game):
             options = {"adversary": self.adversary, "edge": self.edge, "period": self.period}
             return {"name": self.name, "experts": len(self.experts), **options}, {}
         table = long_form(self.losses, "round", "expert", "loss")
+        advice: dict[str, Any] = {"name": self.name, "experts": self.experts, "preview": self.preview}
         if len(self.opinions):
             table["opinion"] = self.opinions.ravel()
-        return {"name": self.name, "experts": self.experts, "preview": self.preview}, {"advice": table}
+            advice |= {"score": self.score, "worst": self.worst}
+        return advice, {"advice": table}
 
     @classmethod
     def restore(cls, options: dict[str, Any], tables: dict[str, pd.DataFrame]) -> Self:
         if "advice" not in tables:
-            return cls(**options)
+            unused = [key for key, users in USERS.items() if options["adversary"] not in users]
+            return cls(**{key: value for key, value in options.items() if key not in unused})
         game = cls(losses=wide_form(tables["advice"]), experts=options["experts"], name=options["name"])
         if "opinion" in tables["advice"]:
             game.opinions = tables["advice"]["opinion"].to_numpy().reshape(game.losses.shape)
             game.preview = options["preview"]
+            game.score = options.get("score", "zero-one" if game.preview else "absolute")
+            game._set_range(options["worst"] if "worst" in options else _evident_worst(game))
         return game
 
 
-def _score(opinions: Any, outcomes: Any) -> tuple[Floats, Floats, str | None]:
-    """Opinions scaled to [0, 1], their losses, and the preview that they allow."""
-    try:
-        opinions, outcomes = np.asarray(opinions), np.asarray(outcomes)
-    except ValueError:
-        raise InputError("every round must have the same number of opinions") from None
-    if opinions.ndim != 2 or outcomes.shape != opinions.shape[:1]:
-        raise InputError(f"opinions need a row for each outcome; the shapes are {opinions.shape} and {outcomes.shape}")
-    cells = np.column_stack([opinions, outcomes])
-    if pd.isna(cells).any():
-        row, column = np.argwhere(pd.isna(cells))[0]
-        raise InputError(
-            f"round {row + 1} lacks " + ("its outcome" if column == opinions.shape[1] else f"opinion {column + 1}")
-        )
-    codes, values = pd.factorize(cells.ravel(), sort=cells.dtype != object)
-    if len(values) <= 2 or not all(isinstance(value, int | float) for value in values[:1000].tolist()):
-        table = checked_matrix("the opinions", codes.reshape(cells.shape))
-        return table[:, :-1] / max(table.max(), 1), (table[:, :-1] != table[:, -1:]).astype(float), "opinions"
-    table = checked_matrix("the opinions", cells)
-    return (table[:, :-1] - table.min()) / np.ptp(table), np.abs(table[:, :-1] - table[:, -1:]), None
+def _parameter(key: str, value: float | None, adversary: str | None) -> float:
+    """An adversary's parameter. The catalogue hands every adversary the defaults, so those pass."""
+    if value is None or (adversary and value == DEFAULTS[key]):
+        return DEFAULTS[key]
+    if adversary not in USERS[key]:
+        raise InputError(f"{key} has an effect only on the {' or '.join(USERS[key])} adversary; leave it out")
+    return value
+
+
+def _within_unit(losses: Floats) -> bool:
+    return bool(losses.min() >= 0 and losses.max() <= 1)
+
+
+def _divisor(width: float) -> float:
+    return max(float(width), 1e-300) if width > 0 else 1.0
+
+
+def _evident_worst(game: ExpertAdvice) -> float | None:
+    """For a folder that does not say: 1 if the losses are mistakes, or errors of probabilities against 0 and 1."""
+    against_no = np.isclose(game.losses, game.opinions, 0, 1e-12).all(axis=1)
+    against_yes = np.isclose(game.losses, 1 - game.opinions, 0, 1e-12).all(axis=1)
+    return 1.0 if game.score == "zero-one" or (against_no | against_yes).all() else None

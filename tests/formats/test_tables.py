@@ -3,6 +3,7 @@ import pytest
 
 import arena
 from arena.formats.grids import load_days
+from tests.support import command_json
 
 PAYOFF = [[1.5, -1000.25, 0.25], [-2, 4, 1 / 3]]
 CLEAN = "1.5,-1000.25,0.25\n-2,4,1/3\n"
@@ -163,6 +164,88 @@ def test_expert_tables(write, text, outcome):
 def test_bad_expert_tables(write, text, outcome, message):
     with pytest.raises(arena.InputError, match=message):
         arena.load_experts(write("advice.csv", text), outcome)
+
+
+CLASSES = "near,right,outcome\n1,0,0\n1,2,2\n1,2,0\n"
+
+
+@pytest.mark.parametrize(
+    "text, options, totals",
+    [
+        (CLASSES, ":score=zero-one", {"near": 3, "right": 1}),
+        (CLASSES, ":score=squared", {"near": 3, "right": 4}),
+        ("a,b,outcome\n0.9,60%,Yes\n0.2,no,NO\n", "", {"a": 0.3, "b": 0.4}),
+        ("a;b;outcome\n0,9;0,6;yes\n0,2;0,4;no\n", ":score=squared", {"a": 0.05, "b": 0.32}),
+        ("a,b,outcome\n0.9,0.6,yes\n0.9,0.6,yes\n", "", {"a": 0.2, "b": 0.8}),
+        ("a,b,outcome\n1,X,1\nx,2,X\n2,2,2\n", "", {"a": 0, "b": 2}),
+        ("a,b,outcome\nyes,maybe,yes\nno,no,no\nno,yes,yes\n", "", {"a": 1, "b": 1}),
+        ("a,b,outcome,Remarks\nsun,rain,sun,windy\nrain,rain,rain,late start\n", "", {"a": 0, "b": 1}),
+        ("a,Notes,b,outcome\nyes,,no,yes\nno,checked,no,no\nno,yes,no,no\n", "", {"a": 0, "b": 1}),
+        ("a,Notes,outcome\nyes,no,yes\nno,no,no\n", "", {"a": 0, "Notes": 1}),
+        ("a,b,Comment\n0.5,2,\n0.25,3,odd day\n", "", {"a": 0.75, "b": 5}),
+        ("region,race,m1,m2,outcome\nn,r1,0.9,0.6,1\nn,r2,0.2,0.4,0\ns,r3,0.7,0.5,1\n", "", {"m1": 0.6, "m2": 1.3}),
+        ("region,race,m1,m2\neast,r1,0.9,0.6\neast,r2,0.2,0.4\n", "", {"m1": 1.1, "m2": 1}),
+        ("a,Race ID,outcome\n0.5,907,1\n0.25,12,0\n", "", {"a": 0.75}),
+        ("a,venue,b,outcome\nup,York,up,up\nup,Bath,down,down\n", ":experts=[b,A]", {"b": 0, "a": 1}),
+        ("Day,b,outcome\n0.5,1,1\n0.25,0,0\n0.5,0,1\n", ":experts=[day,b]", {"Day": 1.25, "b": 1}),
+    ],
+)
+def test_expert_tables_are_scored_by_what_they_hold(write, text, options, totals):
+    path = write("advice.csv", text)
+    game = arena.load_experts(f"{path}{options}")
+    assert dict(zip(game.experts, game.losses.sum(axis=0), strict=True)) == pytest.approx(totals)
+
+
+@pytest.mark.parametrize(
+    "text, options, message",
+    [
+        (CLASSES, "", "classes or amounts; give score=zero-one"),
+        (CLASSES, ":score=square", "Did you mean 'squared'"),
+        (CLASSES, ":header=false", "header=false would hide"),
+        (CLASSES, ":experts=[near,rihgt]", "Did you mean 'right'"),
+        ("a,b\n0.5,0.25\n", ":score=squared", "score compares opinions"),
+        ("0.5,0.25\n", ":experts=a", "needs a header"),
+        ("a,venue,b,outcome\nup,York,up,up\nup,Bath,down,down\n", "", r"'venue' may not.*experts=\[a,b\]"),
+        ("venue,a,outcome\nYork,up,up\nYork,up,down\n", "", "'venue' may not"),
+        ("a,b,outcome\nY,0.5,1\nN,0.5,0\n", "", "'a' may not"),
+        ("a,b,outcome\n20 mm,19.5,21\n3 mm,2,4\n", "", "'a' may not"),
+        ("a,station,outcome\n0.5,71,1\n0.2,40,0\n0.1,71,0\n", "", "'station' may not"),
+        ("Day,b,outcome\n0.5,1,1\n0.25,0,0\n0.5,0,1\n", "", "'Day' may not"),
+        ("rain,a,b\nyes,0.9,0.6\nno,0.2,0.4\n", "", "'yes' is not a number.*--outcome"),
+        ("a,b,Total,outcome\n0.5,1,1.5,1\n", "", "holds totals"),
+        ("a,b,outcome\n0.9,0.6,rain\n0.2,0.4,sun\n", "", "cannot be compared"),
+        ("a,b,outcome\n90,60,yes\n20,40,no\n", "", "from 0 to 1"),
+        ("a,b,outcome\n1.5,2,1\n2,2o,3\n2,2,3\n", "", "line 3, column 2: '2o' is not a number"),
+        ("a,b,outcome\n1,0,1\n0,1,void\n0,1,0\n", "", "round 2 the outcome is 'void'"),
+    ],
+)
+def test_a_doubtful_expert_table_names_what_settles_it(write, text, options, message):
+    with pytest.raises(arena.InputError, match=message):
+        arena.load_experts(f"{write('advice.csv', text)}{options}")
+
+
+def test_the_options_of_an_expert_table_take_effect_by_every_way_in(write, tmp_path):
+    path = write("advice.csv", "near;right;y\n1,000;0;0\n1;2;2\n1;2;0\n")
+    options = {"outcome": "y", "score": "squared", "decimal": "comma"}
+    written = f"{path}:outcome=y,score=squared,decimal=comma"
+    for game in (
+        arena.load_game(path, **options),
+        arena.load_game(written),
+        arena.load_experts(f"{path}:decimal=comma", "y", score="squared"),
+    ):
+        assert game.losses.sum(axis=0).tolist() == [3, 4]
+    for game in (
+        "file = 'advice.csv'\noutcome = 'y'\ndecimal = 'comma'",
+        "opinions = [[1, 0], [1, 2], [1, 2]]\noutcomes = [0, 2, 0]",
+    ):
+        run = arena.run_scenario(write("a.toml", f"agents = ['hedge']\n[game]\nscore = 'zero-one'\n{game}"))
+        assert run.summary["best_loss"] == pytest.approx(1)
+    words = "experts", "advice.csv:decimal=comma", "--outcome", "y", "--score", "zero-one", "--no-save"
+    summary = command_json(*words, cwd=tmp_path)
+    assert (summary["best_loss"], summary["seats"]["learner_0"]["agent"]) == (pytest.approx(1), "ada-hedge")
+    for ignored in {"loss": True}, {"drivers": 3}, {"score": "absolute"}:
+        with pytest.raises(arena.InputError, match=next(iter(ignored))):
+            arena.load_game(written, **ignored)
 
 
 @pytest.mark.parametrize(
