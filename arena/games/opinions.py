@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -106,11 +107,13 @@ def _require_classes(table: NDArray[Any], cells: Cells, columns: Sequence[str], 
             f"in round {row + 1} the {columns[column]} is {str(table[row, column])!r:.60}, which is not a number, yes "
             "or no; correct it, or give score=zero-one if every value is a class"
         )
+    firsts = pd.Series(cells.codes.ravel()).drop_duplicates().index
     spellings: dict[str, str] = {}
-    for word in map(str, pd.unique(table[words])):
-        if spellings.setdefault(_folded(word), word) != word:
+    for word in map(str, table.ravel()[firsts]):
+        bare = unicodedata.normalize("NFKC", _folded(word)).rstrip(".")
+        if spellings.setdefault(bare, word) != word:
             raise InputError(
-                f"{spellings[_folded(word)]!r} and {word!r} look like one class; spell them alike, "
+                f"{spellings[bare]!r} and {word!r} look like one class; spell them alike, "
                 "or give score=zero-one if they are two"
             )
 

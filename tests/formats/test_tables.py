@@ -212,6 +212,7 @@ def test_expert_tables_are_scored_by_what_they_hold(write, text, options, totals
         ("a,station,outcome\n0.5,71,1\n0.2,40,0\n0.1,71,0\n", "", "'station' may not"),
         ("Day,b,outcome\n0.5,1,1\n0.25,0,0\n0.5,0,1\n", "", "'Day' may not"),
         ("rain,a,b\nyes,0.9,0.6\nno,0.2,0.4\n", "", "'yes' is not a number.*--outcome"),
+        ("a,b,outcome\nyes,no,yes\nno,yes.,no\n", "", "'yes' and 'yes.' look like one class"),
         ("a,b,Total,outcome\n0.5,1,1.5,1\n", "", "holds totals"),
         ("a,b,outcome\n0.9,0.6,rain\n0.2,0.4,sun\n", "", "cannot be compared"),
         ("a,b,outcome\n90,60,yes\n20,40,no\n", "", "from 0 to 1"),
