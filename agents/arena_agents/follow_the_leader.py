@@ -2,7 +2,7 @@
 
 from arena_agents.core.agent import Agent
 from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import add, assign, dot, total
+from arena_agents.core.numerics import add, assign, dot, largest, total
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, play_cheapest
 
 
@@ -24,6 +24,10 @@ def follow_the_leader(call: int, seat: Seat, own: Changes) -> None:
         enter(scores, seat.newcomer, 0.0)
     assign(previous, 1.0, strategy)
     assign(strategy, -1.0, scores)
+    if seat.relative:  # scaling has rounded the losses, and must not decide between equals
+        tied = 1e-12 * seat.round - largest(scores)
+        for i in range(seat.n):
+            strategy[i] = max(strategy[i], tied)
     play_cheapest(seat)
     if call == START:
         own.total = 0.0

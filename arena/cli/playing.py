@@ -39,7 +39,9 @@ def play(
     traffic: Annotated[
         str | None, Option(help="One traveller: a CSV of days, noise, incidents, rush or adversary.")
     ] = None,
-    routes: Annotated[int | None, Option(metavar="K", help="List the K shortest routes, and add none.")] = None,
+    routes: Annotated[
+        str | None, Option(metavar="K|fixed", help="List the K shortest routes, or the equilibrium's, and add none.")
+    ] = None,
     by_seat: Annotated[bool, Option("--by-seat", help="Log a crowd seat by seat.")] = False,
     plugin: o.Plugins = None,
     out: o.Out = None,
@@ -55,7 +57,8 @@ def play(
             "toll_weight": toll_weight,
             "distance_weight": distance_weight,
         }
-        loaded = arena.load_game(game, loss=loss, drivers=drivers, traffic=traffic, routes=routes, **network)
+        listed = int(routes) if routes and routes.isdecimal() else routes
+        loaded = arena.load_game(game, loss=loss, drivers=drivers, traffic=traffic, routes=listed, **network)
         result = arena.play(
             loaded,
             agents,

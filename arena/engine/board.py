@@ -27,7 +27,6 @@ class Place(Seat):
     loss: PerAction
     low: float  # the agent sees min(clip, (loss - low) / span)
     span: float
-    relative: bool  # `low` is each round's least loss
     unbounded: bool  # costs have no handy limit, so the game lifts `clip` and sometimes a loss passes it
     clipped_total: float  # the expected loss that the clip has hidden from the agent
     paid: float  # this round's loss: the drawn action's, or in mixed mode the strategy's

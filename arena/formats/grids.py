@@ -14,7 +14,7 @@ from arena.formats.table import TOTALS, Table
 from arena.games.expert_columns import INDEX_COLUMNS, TIME_COLUMNS, find_experts, named_columns, sampled_rounds
 from arena.games.experts import ExpertAdvice
 from arena.games.opinions import TRUTHS
-from arena.networks.links import plain_name
+from arena.networks.headings import plain_name
 from arena_agents.core.errors import InputError, unknown
 
 CORNER = re.compile(r"(?i)rows?|actions?|strateg(y|ies)|names?|labels?|id|index|unnamed: 0|.+[/\\].+")  # heads labels

@@ -60,7 +60,7 @@ def load_game(game: GameLike, **options: Any) -> Game:
         only_options(options, "source", "target")
         return FlowGame(load_network(path, **options))
     table = None
-    if suffix in TABLE_SUFFIXES and not options.keys() & {*NETWORK_OPTIONS, *ROUTE_OPTIONS, "exact_names"}:
+    if suffix in TABLE_SUFFIXES and not options.keys() & {*NETWORK_OPTIONS, *ROUTE_OPTIONS, "exact_names", "ignore"}:
         with reading(path):
             table = Table(path, {key: value for key, value in options.items() if key != "loss"})
     if table and "outcome" in map(str.lower, table.rows[0]):
@@ -157,6 +157,7 @@ def _load_trips(trips: Any) -> Any:
         return trips
     path, options = split_options(trips)
     with reading(path):
-        return (
-            read_trip_list(path, options) if path.suffix.lower() in TABLE_SUFFIXES else tntp.read_trips(read_text(path))
-        )
+        if path.suffix.lower() in TABLE_SUFFIXES:
+            return read_trip_list(path, options)
+        only_options(options)
+        return tntp.read_trips(read_text(path))

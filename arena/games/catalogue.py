@@ -69,7 +69,9 @@ def random(rows: int = 10, columns: int | None = None, seed: int = 0) -> MatrixG
     return MatrixGame(payoff=np.random.default_rng(whole("seed", seed, 0)).uniform(-1, 1, shape))
 
 
-def experts(adversary: str = "random", experts: int | None = None, edge: float = 0.2, period: int = 500) -> Game:
+def experts(
+    adversary: str = "random", experts: int | None = None, edge: float | None = None, period: int | None = None
+) -> Game:
     """Expert advice against an adversary: random, switching, majority or leader."""
     return ExpertAdvice(adversary=adversary, experts=experts, edge=edge, period=period)
 

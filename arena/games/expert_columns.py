@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from arena.games.labels import is_unlabelled, matching_order
 from arena.games.opinions import Cells, read_cells
-from arena.networks.links import plain_name
+from arena.networks.headings import plain_name
 from arena_agents.core.errors import InputError, unknown
 from arena_agents.core.native import Floats
 

@@ -29,7 +29,6 @@ USERS = {"edge": ("random", "switching"), "period": ("switching",)}  # the adver
 class Advice(Struct):
     source: int
     losses: Matrix
-    from_least: bool  # the learner sees each round's losses less the least of them
     opinions: Matrix  # scaled to [0, 1]; empty if there are none
     sides: Matrix  # each round, experts who agree share a number below n
     edge: float
@@ -68,8 +67,6 @@ def expert_advice(call: int, board: Board, rules: Advice) -> None:
         fill(rules.known, 0.0)
     elif rules.source == TABLE:
         assign(seat.loss, 1.0, rules.losses[now])
-        if rules.from_least:
-            seat.low = smallest(seat.loss)
     elif rules.source == LEADER:
         for i in range(seat.n):
             seat.loss[i] = 1.0 if i > 1 else (i + now + 1) % 2 * (1.0 if now else 0.5)
@@ -167,7 +164,7 @@ class ExpertAdvice(Game):
             self.scale = _divisor(worst)
 
     @property
-    def revision(self) -> int:
+    def revision(self) -> int:  # type: ignore[override]
         """0 if learners see this game as under revision 0, which scaled a table outside [0, 1] by its range; else 1."""
         if self.adversary:
             return 0
@@ -181,13 +178,11 @@ class ExpertAdvice(Game):
 
     def install(self, match: Match) -> tuple[Kernel, Struct]:
         # A loss counted from the round's least would tell a bandit how the other experts did.
-        agent = match.agents[0]
-        bandit = match.feedback[0] == "bandit" or (agent.feedback == "bandit" and agent.draws)
-        match.seats.low = self.low
-        match.seats.span = _divisor(self.high - self.low) if bandit else self.scale
+        sees_all = match.sees_all[0]
+        span = self.scale if sees_all else _divisor(self.high - self.low)
+        match.seats.set(low=self.low, span=span, relative=sees_all and self.worst is None)
         source = ADVERSARIES.index(self.adversary) if self.adversary else TABLE
         rules = Advice(source=source, losses=self.losses, opinions=self.opinions, edge=self.edge, period=self.period)
-        rules.from_least = self.worst is None and not bandit
         rules.opinion, rules.known = np.zeros((2, len(self.experts)))
         if source == TABLE and match.board.previews:
             rules.sides = pd.DataFrame(self.opinions).rank(axis=1, method="dense").to_numpy() - 1
@@ -219,8 +214,8 @@ class ExpertAdvice(Game):
 
 
 def _parameter(key: str, value: float | None, adversary: str | None) -> float:
-    """An adversary's parameter. The catalogue hands every adversary the defaults, so those pass."""
-    if value is None or (adversary and value == DEFAULTS[key]):
+    """An adversary's parameter, which no other may be given."""
+    if value is None:
         return DEFAULTS[key]
     if adversary not in USERS[key]:
         raise InputError(f"{key} has an effect only on the {' or '.join(USERS[key])} adversary; leave it out")

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from arena.networks.columns import FALSE, TRUE, Column, Columns, Doubt
-from arena.networks.headings import Heading, with_aliases
-from arena.networks.headings import plain_name as plain_name
+from arena.networks.headings import Heading, plain_name, with_aliases
 from arena_agents.core.errors import InputError
 
 ATTRIBUTES = {

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from arena.engine.game import Game
-from arena.engine.log import BEST_MEAN_REWARD, MEAN_REWARD, REGRET
+from arena.engine.log import BEST_MEAN_REWARD, MEAN_REWARD, OUT_OF_REACH, REGRET
 from arena.engine.match import Match
 from arena.engine.terms import Terms
 from arena.envs.seating import horizon, make_agents, open_match, seat_number
 from arena.formats.load import GameLike, load_game
 from arena.games.matrix import MatrixGame
 from arena.results.result import Result, table_property
+from arena.runs.reach import is_material, reach_facts, warn_out_of_reach
 from arena.solvers.minmax import equilibrium
 from arena_agents import Agent, Fixed, Policy
 from arena_agents.core.draws import resolve_seed
@@ -88,7 +89,7 @@ def evaluate(
     value = None
     if isinstance(game, MatrixGame):
         value = game.constant - equilibrium(game).value if own else equilibrium(game).value
-    tables, players = [], {}
+    tables, players, held_back = [], {}, []
     for player, playing, sees in (
         ("policy", agent, feedback),
         ("hedge", make_agent("path-hedge" if links else "hedge"), "full"),
@@ -100,9 +101,13 @@ def evaluate(
         means = {name: getattr(results, name).mean(axis=1) for name in ("mean_reward", "regret", "expected_reward")}
         tables.append(pd.DataFrame({"player": player, "opponent": names, **means}))
         players[player] = _scores(tables[-1], rounds) | _exploitability(results, value)
+        if results.held_back.any():
+            held_back.append(player)
+    warn_out_of_reach(held_back)
     summary = {"game": game.name, "seat": game.seats[own], "rounds": rounds, "seed": seed, "value": value}
     return Evaluation(
-        summary | players["policy"] | {"players": players}, {"field": pd.concat(tables, ignore_index=True)}
+        summary | reach_facts(held_back) | players["policy"] | {"players": players},
+        {"field": pd.concat(tables, ignore_index=True)},
     )
 
 
@@ -128,6 +133,7 @@ class Results(NamedTuple):
     regret: Floats
     expected_reward: Floats
     secured: Floats  # the least that a strategy which never changed could earn; NaN for any other
+    held_back: Floats  # 1 if the best path was out of its reach
 
 
 def _play(match: Match, seat: int, seed: int, repeats: int) -> Results:
@@ -139,7 +145,8 @@ def _play(match: Match, seat: int, seed: int, repeats: int) -> Results:
         match.play(rounds)
         ledger = match.split(match.logged()).fields[0, seat]
         expected = ledger[BEST_MEAN_REWARD] - ledger[REGRET] / rounds
-        figures.append((ledger[MEAN_REWARD], ledger[REGRET], expected, _secured(match, seat)))
+        held_back = is_material(ledger[OUT_OF_REACH], ledger[BEST_MEAN_REWARD], rounds)
+        figures.append((ledger[MEAN_REWARD], ledger[REGRET], expected, _secured(match, seat), held_back))
     return Results(*np.transpose(figures))
 
 

@@ -9,13 +9,12 @@ from arena.formats.load import NETWORK_OPTIONS, ROUTE_OPTIONS, load_game, load_n
 from arena.games.catalogue import CATALOGUE
 from arena.games.experts import ExpertAdvice
 from arena.games.matrix import MatrixGame
-from arena.networks import links
 from arena.networks.network import Network
 from arena.scenario.schema import Described
 from arena_agents.core.errors import InputError, unknown
 from arena_agents.core.text import build, canonical
 
-NETWORK_KEYS = ("links", "trips", "source", "target", "demand", "zones", "positions", "name")
+NETWORK_KEYS = ("links", "trips", "source", "target", "demand", "zones", "positions", "name", "ignore")
 
 
 def beside(folder: Path, text: Any) -> Any:
@@ -55,9 +54,6 @@ def make_network(described: Described, folder: Path) -> Network:
     for key, kind in {"links": list, "zones": list, "positions": dict, "name": str}.items():
         if not isinstance(table.get(key, kind()), kind):
             raise InputError(f"{key} must be a {kind.__name__}, not {table[key]!r:.60}")
-    for key in [key for link in table.get("links", ()) if isinstance(link, dict) for key in link]:
-        if links.plain_name(key) not in links.STANDARD:
-            raise unknown("link attribute", key, links.ATTRIBUTES)
     trips = table.pop("trips") if isinstance(table.get("trips"), str) else None
     return load_network(build("network", Network, table), trips)
 

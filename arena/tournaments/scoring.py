@@ -174,5 +174,5 @@ def _yardstick(game: Game, best: Floats, alike: Any) -> tuple[Floats | float, Fl
         everyone = float(np.average(trip, weights=weights))
         return -np.where(alike[:, None], everyone, sides), everyone or 1.0, -1.0
     if isinstance(game, ExpertAdvice):
-        return best, game.high - game.low or 1.0, -1.0
+        return best, game.scale, -1.0
     return best, np.where(best < 0, -best, 1.0), -1.0

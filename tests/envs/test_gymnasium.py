@@ -22,26 +22,26 @@ class Mirror(Agent):
 
 
 CASES = [
-    ("MatrixGame", {"game": "rps", "opponent": "hedge"}),
+    ("MatrixGame-v0", {"game": "rps", "opponent": "hedge"}),
     (
-        "MatrixGame",
+        "MatrixGame-v0",
         {"game": "lopsided", "opponent": ["fixed", "rm+", "exp3", "pattern-hedge"], "seat": "column", "window": 4},
     ),
-    ("MatrixGame", {"game": "lopsided", "opponent": "best-response", "mode": "mixed"}),
-    ("MatrixGame", {"game": "lopsided", "opponent": "best-response"}),
-    ("MatrixGame", {"game": "blotto", "opponent": "minmax", "feedback": "bandit"}),
-    ("MatrixGame", {"opponent": Mirror(), "noise": 0.1}),
-    ("ExpertAdvice", {}),
-    ("RouteChoice", {"game": "braess:drivers=5"}),
-    ("RouteChoice", {"game": "city:size=4,zones=3,drivers=20", "opponent": ["rm+", "mwu"], "feedback": "links"}),
-    ("RouteChoice", {"game": "grid:traffic=incidents", "actions": "links"}),
-    ("FlowGame", {}),
+    ("MatrixGame-v0", {"game": "lopsided", "opponent": "best-response", "mode": "mixed"}),
+    ("MatrixGame-v0", {"game": "lopsided", "opponent": "best-response"}),
+    ("MatrixGame-v0", {"game": "blotto", "opponent": "minmax", "feedback": "bandit"}),
+    ("MatrixGame-v0", {"opponent": Mirror(), "noise": 0.1}),
+    ("ExpertAdvice-v0", {}),
+    ("RouteChoice-v1", {"game": "braess:drivers=5"}),
+    ("RouteChoice-v1", {"game": "city:size=4,zones=3,drivers=20", "opponent": ["rm+", "mwu"], "feedback": "links"}),
+    ("RouteChoice-v1", {"game": "grid:traffic=incidents", "actions": "links"}),
+    ("FlowGame-v0", {}),
 ]
 
 
 @pytest.mark.parametrize("name, options", CASES, ids=str)
 def test_check_env(name, options):
-    env = gymnasium.make(f"arena/{name}-v0", max_cycles=20, **options).unwrapped
+    env = gymnasium.make(f"arena/{name}", max_cycles=20, **options).unwrapped
     check_env(env, skip_render_check=bool(options))
     assert env.observation_space.dtype == np.float32 and len(env.observation_space.shape) == 1
 
@@ -49,8 +49,7 @@ def test_check_env(name, options):
 @pytest.mark.parametrize("name, options", CASES, ids=str)
 def test_each_vector_copy_matches_a_single_environment(name, options):
     native, singles = (
-        gymnasium.make_vec(f"arena/{name}-v0", 4, mode, max_cycles=7, **options)
-        for mode in ("vector_entry_point", "sync")
+        gymnasium.make_vec(f"arena/{name}", 4, mode, max_cycles=7, **options) for mode in ("vector_entry_point", "sync")
     )
     assert native.metadata["autoreset_mode"] == singles.metadata["autoreset_mode"]
     np.testing.assert_array_equal(native.reset(seed=11)[0], singles.reset(seed=11)[0])
@@ -83,7 +82,7 @@ def test_each_episode_draws_an_opponent_from_the_pool():
 
 
 def test_unseeded_copies_have_their_own_streams():
-    env = gymnasium.make_vec("arena/RouteChoice-v0", 3, game="grid:traffic=noise")
+    env = gymnasium.make_vec("arena/RouteChoice-v1", 3, game="grid:traffic=noise")
     env.reset()
     assert len(set(env.step(np.zeros(3, int))[1])) == 3
 

@@ -62,10 +62,25 @@ def test_rendering(game):
 @pytest.mark.parametrize("api", ["parallel", "aec"])
 @pytest.mark.parametrize(
     "name, seat",
-    [("matrix_game", "row_0"), ("route_choice", "driver_0"), ("expert_advice", "learner_0"), ("flow_game", "path_0")],
+    [
+        ("matrix_game-v0", "row_0"),
+        ("route_choice-v1", "driver_0"),
+        ("expert_advice-v0", "learner_0"),
+        ("flow_game-v0", "path_0"),
+    ],
 )
 def test_registered(api, name, seat):
-    assert pettingzoo.make(api, f"arena/{name}-v0", max_cycles=5).possible_agents[0] == seat
+    env = pettingzoo.make(api, f"arena/{name}", max_cycles=5)
+    assert env.possible_agents[0] == seat and env.metadata["name"] == name.replace("-", "_")
+
+
+def test_a_crowds_observations_tell_large_losses_apart():
+    env = arena.parallel_env(arena.RouteChoice([{"from": "s", "to": "t", "cost": cost} for cost in (4, 5, 13)]))
+    env.reset()
+    for _ in range(100):
+        observations, _, _, _, infos = env.step({"pair_0": 2})
+    assert infos["pair_0"]["losses"].tolist() == [0, 1, 9]
+    np.testing.assert_allclose(observations["pair_0"][:8], [0, 0.9, 0, 0, 1, 0, 0.5, 0.9])
 
 
 def test_what_a_round_shows():
@@ -165,6 +180,8 @@ def test_seeds_fix_the_episodes_and_unseeded_copies_differ():
         ("lopsided", "exp3", {"feedback": "bandit", "mode": "mixed"}),
         ("rps", ["pattern-hedge", "fixed:sequence=[0,1,1]"], {}),
         ("braess:drivers=5", ["hedge", "mwu"], {}),
+        ("pigou:power=8,demand=2,drivers=3", ["exp3", "hedge"], {}),
+        ("grid:rows=5,drivers=9,routes=fixed", "rm+", {}),
         ("city:size=3,zones=3,routes=3", "hedge", {"mode": "mixed"}),
         ("grid:traffic=adversary,routes=9", "hedge", {}),
         ("experts:adversary=majority", "weighted-majority", {}),

@@ -194,3 +194,10 @@ def test_awkward_real_networks(data):
     assert len(chicago.trips.demand) == 93_135 and chicago.trips.demand.sum() + chicago.trips.internal == pytest.approx(
         1260907.44
     )
+
+
+def test_options_after_a_file_name_take_effect_or_are_refused(write):
+    roads = write("roads.csv", "from,to,time,lanes\ns,t,3,2\n")
+    assert arena.load_game(f"{roads}:ignore=[lanes]").network.time([1]).tolist() == [3]
+    with pytest.raises(arena.InputError, match="unknown option 'ignore'"):
+        arena.load_network(write("net.tntp", NET), f"{write('trips.tntp', TRIPS)}:ignore=[vot]")

@@ -1,6 +1,9 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 
 import arena
 from arena_agents import Agent, Fixed
@@ -13,7 +16,9 @@ def test_braess_paradox_emerges_from_learners():
     runs = [arena.play(f"braess:shortcut={shortcut}", "mwu", 5000, seed=0) for shortcut in (True, False)]
     assert [run.summary["trip_time"] for run in runs] == pytest.approx([2, 1.5], abs=0.03)
     average = runs[0].rounds["regret"] / runs[0].rounds["round"]
-    assert average.iloc[-1] < 0.01 < 0.1 < average.iloc[5] and runs[0].rounds["bound"].isna().all()
+    assert (
+        average.iloc[-1] < 0.01 < 0.1 < average.iloc[5] and (runs[0].rounds["regret"] <= runs[0].rounds["bound"]).all()
+    )
 
 
 def test_pigou_costs_four_thirds_and_a_toll_cures_it():
@@ -154,10 +159,63 @@ def test_a_driver_with_a_fixed_list_does_not_hold_back_the_others_of_its_pair():
     assert held["fixed:action=1"] == 8 and held["rm+"] > 20 and run.summary["gap"] < 0.04
 
 
-def test_a_ceiling_gives_a_bound_until_it_is_passed():
-    held, passed = (arena.play(f"braess:ceiling={ceiling}", "mwu", 2000, seed=0).rounds for ceiling in (2, 1.9))
-    assert (held["regret"] <= held["bound"]).all()
-    assert passed["bound"].notna().iloc[0] and passed["bound"].isna().iloc[-1]
+@pytest.mark.parametrize("ceiling", [2, 0.5])
+def test_a_ceiling_sets_the_scale_and_the_bound_holds_past_it(ceiling):
+    log = arena.play(f"braess:ceiling={ceiling}", "hedge:eta=0.1", 2000, seed=0).rounds
+    assert (log["regret"] <= log["bound"]).all()
+    assert (log["bound"].iloc[-1] == pytest.approx(ceiling * (np.log(3) / 0.1 + 0.1 * 2000 / 8))) == (ceiling == 2)
+
+
+def test_a_bound_is_logged_for_the_seats_that_list_every_route():
+    roads = [{"from": "s", "to": "t", "slope": 1}] * 2 + [{"from": "u", "to": "t", "slope": 1}] * 20
+    seats = arena.play(arena.RouteChoice(roads, trips={("s", "t"): 1, ("u", "t"): 1}), "hedge", 9, by_seat=True)
+    assert [seat["bound"] is not None for seat in seats.summary["seats"].values()] == [True, False]
+
+
+def test_drivers_in_mixed_mode_pay_their_expected_times():
+    roads = [{"from": "s", "to": "t", "free_flow_time": 10, "capacity": 2}] * 2
+    run = arena.play(arena.RouteChoice(roads, demand=10, drivers=10), "fixed", 3, mode="mixed")
+    expected = binom(9, 0.5).expect(lambda others: 10 * (1 + 0.15 * ((others + 1) / 2) ** 4))
+    assert -run.summary["seats"]["drivers"]["mean_reward"] == pytest.approx(expected)
+    assert run.summary["trip_time"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("power", [1, 2, 7, 20])
+def test_expected_times_agree_with_listing_every_draw(power):
+    ends = [("s", "a"), ("a", "t"), ("a", "t"), ("s", "t"), ("u", "a"), ("u", "s")]
+    random = np.random.default_rng(power)
+    roads = [{"from": u, "to": v, "polynomial": random.random(power + 1), "toll": 1} for u, v in ends]
+    network = arena.Network(roads, {("s", "t"): 1.5, ("u", "t"): 0.8})
+    mixes = [random.dirichlet(np.ones(routes)) for routes in (3, 3, 5)]
+    run = arena.play(arena.RouteChoice(network, drivers=3), list(map(Fixed, mixes)), 1, mode="mixed", by_seat=True)
+    links = dict(zip(run.routes["route"], run.routes["links"], strict=True))
+    routes = [
+        np.array([np.bincount(links[label], minlength=6) for label in own["label"]])
+        for _, own in run.strategies.groupby("seat")
+    ]
+    costs, total_time = [np.zeros(len(mix)) for mix in mixes], 0
+    for draw in itertools.product(*(range(len(mix)) for mix in mixes)):
+        chance = np.prod([mix[at] for mix, at in zip(mixes, draw, strict=True)])
+        flow = np.array([0.75, 0.75, 0.8]) @ [own[at] for own, at in zip(routes, draw, strict=True)]
+        total_time += chance * network.total_time(flow)
+        for driver, at in enumerate(draw):
+            costs[driver][at] += chance / mixes[driver][at] * routes[driver][at] @ (network.time(flow) + 1)
+    for seat, cost, mix in zip(run.summary["seats"].values(), costs, mixes, strict=True):
+        assert (seat["mean_reward"], seat["best_mean_reward"]) == pytest.approx((-cost @ mix, -cost.min()))
+    assert run.summary["last_total_time"] == pytest.approx(total_time)
+
+
+def test_mixed_mode_refuses_drivers_whose_expected_times_are_not_known():
+    with pytest.raises(arena.InputError, match=r"has the power 2\.5; use sampled mode"):
+        arena.play(arena.RouteChoice(tangled(0), drivers=7), "hedge", 5, mode="mixed")
+
+
+def test_the_summary_sets_like_beside_like():
+    summary = arena.play("braess:demand=0.8,drivers=none", "rm+", 2000).summary
+    keys = list(summary)
+    means, totals = keys[keys.index("trip_time") :][:3], keys[keys.index("last_total_time") :][:3]
+    assert [summary[key] for key in means] == pytest.approx([1.6, 1.6, 1.375], abs=1e-3)
+    assert [summary[key] for key in totals] == pytest.approx([1.28, 1.28, 1.1], abs=1e-3)
 
 
 def test_drivers_learn_from_their_own_trips_alone():

@@ -22,6 +22,8 @@ GAMES = {
     "drivers": lambda: "pigou:power=3,toll=0.1,ceiling=5",
     "city": lambda: "city:size=4,zones=4,demand=3",
     "process": lambda: "grid:traffic=rush",
+    "growing list": lambda: "grid:rows=7,traffic=rush",
+    "fixed list": lambda: "grid:rows=5,routes=fixed",
     "days": lambda: arena.RouteChoice("braess", traffic=np.random.default_rng(0).random((80, 5))),
     "flow": lambda: "flow",
 }
@@ -160,11 +162,18 @@ def test_format_1_opens_whole():
         row["entrant"] for row in table.summary["standings"]
     ]
     for saved in run, table:
-        assert (
-            arena.replay(saved)["same"]
-            and "data:image/svg" in saved.report()
-            and all(len(part) for part in saved.tables.values())
-        )
+        assert "data:image/svg" in saved.report() and all(len(part) for part in saved.tables.values())
+    assert arena.replay(run)["same"]
+    assert table.replay(0).summary["seats"]["row_0"]["mean_reward"] == pytest.approx(table.matches["row_reward"][0])
+
+
+def test_replaying_what_was_played_under_other_rules_says_so():
+    fixtures = ROOT / "tests" / "fixtures"
+    run, table = (arena.load_run(fixtures / f"format1_{name}") for name in ("route_run", "tournament"))
+    assert run.game.drivers == 4 and len(run.links) == 5 and "data:image/svg" in run.report()
+    for again in lambda: arena.replay(run), lambda: arena.replay(table), lambda: table.replay(23):
+        with pytest.raises(arena.InputError, match="the rules of route choice have changed"):
+            again()
 
 
 @pytest.mark.parametrize(

@@ -68,12 +68,13 @@ def test_networks_flows_and_programs(write):
         'links = [{from = "A", to = "B", slope = 1, capacity = 3}, '
         '{from = "A", to = "B", cost = 1, capacity = 5}]\ntrips = "trips.csv"\n'
     )
-    assert arena.run_scenario(write("s.toml", f'kind = "solve"\n[game]\n{links}')).flows == pytest.approx([1, 3])
+    roads = f'{links}ignore = ["capacity"]\n'
+    assert arena.run_scenario(write("s.toml", f'kind = "solve"\n[game]\n{roads}')).flows == pytest.approx([1, 3])
     assert arena.run_scenario(
         write("s.toml", f'kind = "flow"\nproblem = "concurrent"\n[network]\n{links}')
     ).upper == pytest.approx(2, rel=0.05)
     placed = arena.run_scenario(
-        write("s.toml", f'agents = "rm+"\n[game]\n{links}[game.positions]\nA = [0, 0]\nB = [1, 2]\n')
+        write("s.toml", f'agents = "rm+"\n[game]\n{roads}[game.positions]\nA = [0, 0]\nB = [1, 2]\n')
     )
     assert placed.tables["nodes"]["y"].tolist() == [0, 2]
     write("p.lp", "Maximize\n x + y\nSubject To\n x + 2 y <= 4\nEnd\n")

@@ -1,6 +1,6 @@
 """Every action's loss, estimated from the drawn one's.
 
-For losses in [0, 1] this is the textbook's l / p. Larger ones would make that far too noisy, so three things then change:
+For losses in [0, 1] this is the textbook's l / p. Larger ones would make that too noisy, so three things change:
 
 - The mean excess over 1 so far serves as a baseline. It is charged to each action that is likely enough, and taken off
   the drawn loss, which leaves the estimate unbiased.

@@ -36,6 +36,7 @@ class Seat(Struct):
     strategy: PerAction
     signal: PerAction
     clip: float  # no loss of this round is larger; 1, except where costs have no handy limit
+    relative: bool  # each round's losses count from the least of them
     state: PerAction
     spare: PerAction
     space: Kernel  # set where the entries are links and an action is a path
