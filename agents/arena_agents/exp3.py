@@ -4,21 +4,15 @@ import math
 
 from arena_agents.core.agent import Setting
 from arena_agents.core.estimates import Estimator, charge_estimates, forget_estimates
-from arena_agents.core.native import helper, kernel
+from arena_agents.core.native import kernel
 from arena_agents.core.numerics import softmax
+from arena_agents.core.pace import rate
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
 from arena_agents.hedge import Tunable, log_count
 
 
 class Exploration(Estimator):
-    eta: float
     gamma: float
-    caution: float  # 1 / T if eta is the default, and otherwise 0
-
-
-@helper
-def rate(own: Exploration) -> float:
-    return own.eta / math.sqrt(1 + own.caution * own.variance) if own.variance else own.eta
 
 
 @kernel

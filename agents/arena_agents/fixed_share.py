@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from arena_agents.core.agent import Setting
 from arena_agents.core.errors import whole
 from arena_agents.core.native import Struct, helper, kernel
-from arena_agents.core.numerics import exp, fill, largest, normalise_positive, smallest, total
+from arena_agents.core.numerics import exp, fill, largest, log, normalise_positive, smallest, total
+from arena_agents.core.pace import Pace, rate, slow_down
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, overshoot
 from arena_agents.hedge import Tunable, log_count
 
 
-class Sharing(Struct):
-    eta: float
+class Sharing(Pace):
     share: float
     switches: int
-    overshoot: float
 
 
 @helper
@@ -30,13 +29,17 @@ def fixed_share(call: int, seat: Seat, own: Sharing) -> None:
     strategy = seat.strategy
     if call == BOUND:
         length = description_length(math.log(seat.n), seat.round, own.switches, own.share)
-        seat.bound = length / own.eta + own.eta * (seat.round / 8 + own.overshoot / 2)
+        seat.bound = length / rate(own) + own.eta * seat.round / 8 + own.overshoot
     elif call == START:
-        own.overshoot = 0.0
+        own.variance = own.overshoot = 0.0
         fill(strategy, 1 / seat.n)
     elif call == LEARN:
-        own.overshoot += overshoot(seat)
-        loss, eta = seat.signal, own.eta
+        before = rate(own)
+        slow_down(own, before, overshoot(seat))
+        loss, eta = seat.signal, rate(own)
+        if eta < before:
+            for i in range(seat.n):
+                strategy[i] = exp(eta / before * log(strategy[i]))
         least = smallest(loss)
         for i in range(seat.n):
             strategy[i] *= exp(eta * (least - loss[i]))
@@ -52,9 +55,10 @@ def fixed_share(call: int, seat: Seat, own: Sharing) -> None:
 class FixedShare(Tunable):
     """Hedge that keeps some weight on every action, to compete with sequences of k `switches`.
 
-    Rule: p <- (1 - a) norm(p exp(-eta l)) + a / n with a = min(1/2, k / (T - 1)).
-    Default: k = 5 and eta = sqrt(8 B_T / T), where B_t = (k + 1) ln n - k ln a - (t - 1 - k) ln(1 - a).
-    Bound: B_t / eta + eta t / 8 + eta S / 2, on tracking regret too.
+    Rule: p <- (1 - a) norm(p exp(-eta l)) + a / n with a = min(1/2, k / (T - 1)). When eta falls, p is first raised
+    to the ratio of the two rates.
+    Default: k = 5 and eta = sqrt(8 B_T / (T + V)), where B_t = (k + 1) ln n - k ln a - (t - 1 - k) ln(1 - a).
+    Bound: B_t / eta_t + eta_1 t / 8 + sum eta_t s_t / 2, on tracking regret too.
     """
 
     switches: int = 5
@@ -67,4 +71,5 @@ class FixedShare(Tunable):
     def prepare(self, setting: Setting) -> Struct:
         share = min(0.5, self.switches / max(setting.horizon - 1, 1))
         length = description_length(log_count(setting), setting.horizon, self.switches, share)
-        return Sharing(eta=self.eta or math.sqrt(8 * length / setting.horizon), share=share, switches=self.switches)
+        eta = self.eta or math.sqrt(8 * length / setting.horizon)
+        return Sharing(eta=eta, caution=0 if self.eta else 1 / setting.horizon, share=share, switches=self.switches)

@@ -24,7 +24,7 @@ def hedge(call: int, seat: Seat, own: Rate) -> None:
     if call == START:
         own.overshoot = 0.0
     elif call == LEARN:
-        own.overshoot += overshoot(seat)
+        own.overshoot += overshoot(seat) if seat.bounded else 0.0
         add(log_weights, -own.eta, seat.signal)
     elif call == ADMIT:
         enter(log_weights, seat.newcomer, math.log(seat.n))

@@ -25,7 +25,7 @@ def multiply_weights(call: int, seat: Seat, own: Step) -> None:
     if call == START:
         own.overshoot = 0.0
     elif call == LEARN:
-        own.overshoot += overshoot(seat)
+        own.overshoot += overshoot(seat) if seat.bounded else 0.0
         for i in range(seat.n):
             times = loss[i] if loss[i] > 1 else 1.0
             log_weights[i] += times * log(1 - epsilon * (loss[i] if loss[i] < 1 else 1.0))

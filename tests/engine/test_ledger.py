@@ -167,7 +167,7 @@ def test_bandit_feedback_hides_the_other_losses_and_the_opponent():
         ("rps", "mwu", {"log": "all", "rounds": 10**9}, "give out="),
         ("rps", "mwu", {"noise": 0.1, "mode": "mixed"}, "use sampled mode"),
         ("braess", "mwu", {"alternate": True}, "for matrix games"),
-        ("city", "mwu", {"swap": True}, "fixed list of actions"),
+        ("city", "path-hedge", {"swap": True}, "need a list of actions"),
     ],
 )
 def test_a_misfit_is_refused_before_round_one(game, agents, options, message):

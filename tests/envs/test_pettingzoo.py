@@ -183,7 +183,9 @@ def test_seeds_fix_the_episodes_and_unseeded_copies_differ():
         ("pigou:power=8,demand=2,drivers=3", ["exp3", "hedge"], {}),
         ("grid:rows=5,drivers=9,routes=fixed", "rm+", {}),
         ("city:size=3,zones=3,routes=3", "hedge", {"mode": "mixed"}),
-        ("grid:traffic=adversary,routes=9", "hedge", {}),
+        pytest.param(
+            "grid:traffic=adversary,routes=9", "hedge", {}, marks=pytest.mark.filterwarnings("ignore:the best path")
+        ),
         ("experts:adversary=majority", "weighted-majority", {}),
     ],
     ids=str,

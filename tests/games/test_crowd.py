@@ -34,6 +34,13 @@ def test_answering_yesterday_swings_for_ever(drivers):
     assert log["gap"].iloc[-1] < 1e-9
 
 
+def test_a_lone_population_answers_yesterday_and_not_its_own_plan():
+    ahead, late = (
+        arena.play("grid:demand=9", agent, 50).rounds for agent in ("best-response", "best-response:to=last")
+    )
+    assert ahead.equals(late)
+
+
 def test_a_driver_counts_its_own_weight_on_the_other_route():
     run = arena.play(
         arena.RouteChoice(TWO_ROADS, drivers=4), [Fixed(0), Fixed(0), Fixed(0), Fixed(1)], 10, by_seat=True
@@ -122,7 +129,7 @@ def test_a_populations_regret_counts_routes_that_it_never_listed():
 
 
 def test_a_full_route_set_makes_room_for_better_routes():
-    run = arena.play("grid:rows=14,demand=200", "hedge", 6000)
+    run = arena.play("grid:rows=8,demand=50,two_way=true", "hedge", 6000)
     held = run.strategies.groupby("round").size()
     assert held.iloc[0] == 1 and held.max() == 128 < len(run.routes) and run.summary["last_gap"] < 0.02
 
@@ -153,17 +160,23 @@ def test_learners_keep_learning_among_drivers_who_swing():
     assert shares["hedge"] < 0.02 and shares["rm+"] < 0.05 and shares["best-response"] > 0.5
 
 
+@pytest.mark.parametrize("learner", ["fixed-share", "optimistic-hedge"])
+def test_a_large_default_step_does_not_swing_for_ever_on_a_jammed_network(learner):
+    log = arena.play("city:size=4,zones=4,demand=4", learner, 1000, seed=0).rounds
+    assert log["last_gap"].iloc[-20:].mean() < 0.1
+
+
 def test_a_driver_with_a_fixed_list_does_not_hold_back_the_others_of_its_pair():
     run = arena.play("grid:rows=6,drivers=40,demand=8", [Fixed(1)] + ["rm+"] * 39, 2000, seed=0)
     held = run.strategies[run.strategies["round"] == 2000].groupby("seat").size()
-    assert held["fixed:action=1"] == 8 and held["rm+"] > 20 and run.summary["gap"] < 0.04
+    assert held["rm+"] > held["fixed:action=1"] > 8 and run.summary["gap"] < 0.04
 
 
-@pytest.mark.parametrize("ceiling", [2, 0.5])
+@pytest.mark.parametrize("ceiling", [2.5, 0.5])
 def test_a_ceiling_sets_the_scale_and_the_bound_holds_past_it(ceiling):
     log = arena.play(f"braess:ceiling={ceiling}", "hedge:eta=0.1", 2000, seed=0).rounds
     assert (log["regret"] <= log["bound"]).all()
-    assert (log["bound"].iloc[-1] == pytest.approx(ceiling * (np.log(3) / 0.1 + 0.1 * 2000 / 8))) == (ceiling == 2)
+    assert (log["bound"].iloc[-1] == pytest.approx(ceiling * (np.log(3) / 0.1 + 0.1 * 2000 / 8))) == (ceiling == 2.5)
 
 
 def test_a_bound_is_logged_for_the_seats_that_list_every_route():

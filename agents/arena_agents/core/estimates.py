@@ -8,16 +8,15 @@ For losses in [0, 1] this is the textbook's l / p. Larger ones would make that t
 - The agent slows down, by `variance`.
 """
 
-from arena_agents.core.native import Struct, helper
+from arena_agents.core.native import helper
+from arena_agents.core.pace import Pace
 from arena_agents.core.seat import Seat
 
 LEAST_CHANCE = 1e-100  # action noise can play what the agent never would
 
 
-class Estimator(Struct):
-    surplus: float  # the drawn losses' summed excess over 1
-    variance: float  # the same for their squared distances from the baseline
-    overshoot: float  # what such losses add to the bound
+class Estimator(Pace):
+    surplus: float  # the drawn losses' summed excess over 1; `variance` has their squared distances from the baseline
 
 
 @helper

@@ -73,7 +73,7 @@ def overshoot(seat: Seat) -> float:
 
     A bound for losses in [0, 1] holds for losses of any size once it is charged a step's worth of this.
     """
-    if seat.clip <= 1 or not seat.bounded:
+    if seat.clip <= 1:
         return 0.0
     loss = seat.signal
     squares = 0.0

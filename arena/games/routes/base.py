@@ -107,7 +107,7 @@ class RouteChoice(Game):
         self.network = as_network(network, trips, source, target, demand)
         self.name = self.network.name
         self.fixed = routes is not None  # no set grows
-        self.routes = None if routes in (None, "fixed") else whole('routes, unless "fixed",', routes, 1, MAX_ROUTES)
+        self.routes = None if routes in (None, "fixed") else whole("routes", routes, 1, MAX_ROUTES)
         self._listings: dict[tuple[int, int, bool], Listing] = {}
         self.set_up(drivers, traffic, ceiling)
         require_routes(self.network, make_demand(self.network, self.links))

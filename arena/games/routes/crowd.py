@@ -101,7 +101,6 @@ class Crowd(RouteChoice, alone=False):
     """Made by `RouteChoice(network)` or `RouteChoice(network, drivers=...)`."""
 
     measures = MEASURES
-    preview = "losses"
 
     def set_up(self, drivers: int | None, traffic: Any, ceiling: float | None) -> None:
         network, demand = self.network, self.network.trips.demand
@@ -110,6 +109,7 @@ class Crowd(RouteChoice, alone=False):
         self.drivers = None if drivers is None else whole("drivers", drivers, 1, MAX_DRIVERS)
         self.ceiling = None if ceiling is None else number("ceiling", ceiling, strict=True)
         self.splits = drivers is None
+        self.preview = None if self.splits else "losses"  # a population's costs depend on its own choice
         self._counts = np.ones(len(demand), np.int64) if self.drivers is None else self._share_out(self.drivers)
         self.pair_of = np.repeat(np.arange(len(demand)), self._counts)
         self.weights = (demand / self._counts)[self.pair_of]
