@@ -7,28 +7,24 @@ from arena_agents.core.agent import Agent, Setting
 from arena_agents.core.errors import number
 from arena_agents.core.native import Struct, kernel
 from arena_agents.core.numerics import add, softmax
+from arena_agents.core.pace import Pace, rate, slow_down, slowing
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, overshoot
 
 
-class Rate(Struct):
-    eta: float
-    overshoot: float
-
-
 @kernel
-def hedge(call: int, seat: Seat, own: Rate) -> None:
+def hedge(call: int, seat: Seat, own: Pace) -> None:
     log_weights = seat.state
     if call == BOUND:
-        seat.bound = math.log(seat.n) / own.eta + own.eta * (seat.round / 8 + own.overshoot / 2)
+        seat.bound = math.log(seat.n) / rate(own) + own.eta * seat.round / 8 + own.overshoot
         return
     if call == START:
-        own.overshoot = 0.0
+        own.variance = own.overshoot = 0.0
     elif call == LEARN:
-        own.overshoot += overshoot(seat) if seat.bounded else 0.0
+        slow_down(own, rate(own), overshoot(seat))
         add(log_weights, -own.eta, seat.signal)
     elif call == ADMIT:
-        enter(log_weights, seat.newcomer, math.log(seat.n))
-    softmax(seat.strategy, 1.0, log_weights)
+        enter(log_weights, seat.newcomer, math.log(seat.n) / slowing(own))
+    softmax(seat.strategy, slowing(own), log_weights)
 
 
 def log_count(setting: Setting) -> float:
@@ -51,11 +47,13 @@ class Hedge(Tunable):
     """Exponential weights.
 
     Rule: p = softmax(-eta L), where L holds each action's total loss.
-    Default: eta = sqrt(8 ln n / T).
-    Bound: ln n / eta + eta t / 8 + eta S / 2.
+    Default: eta = sqrt(8 ln n / (T + V)).
+    Bound: ln n / eta_t + eta_1 t / 8 + sum eta_t s_t / 2.
     """
 
     kernel = hedge
 
     def prepare(self, setting: Setting) -> Struct:
-        return Rate(eta=self.eta or math.sqrt(8 * log_count(setting) / setting.horizon))
+        if self.eta:
+            return Pace(eta=self.eta)
+        return Pace(eta=math.sqrt(8 * log_count(setting) / setting.horizon), caution=1 / setting.horizon)

@@ -6,12 +6,13 @@ from arena_agents.core.agent import Setting
 from arena_agents.core.draws import derive, uniform
 from arena_agents.core.native import Struct, kernel
 from arena_agents.core.numerics import add, log
+from arena_agents.core.pace import Pace
 from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, overshoot, play_cheapest
-from arena_agents.hedge import Rate, Tunable, log_count
+from arena_agents.hedge import Tunable, log_count
 
 
 @kernel
-def perturbed_leader(call: int, seat: Seat, own: Rate) -> None:
+def perturbed_leader(call: int, seat: Seat, own: Pace) -> None:
     scores, costs = seat.state, seat.strategy
     if call == BOUND:
         if not seat.space:
@@ -47,4 +48,4 @@ class PerturbedLeader(Tunable):
     def prepare(self, setting: Setting) -> Struct:
         # A path's loss is at most 1, so a link's is far less, and the noise on it must be too.
         shrink = setting.graph.nodes if setting.graph else 1
-        return Rate(eta=self.eta or math.sqrt(shrink * (1 + log_count(setting)) / setting.horizon))
+        return Pace(eta=self.eta or math.sqrt(shrink * (1 + log_count(setting)) / setting.horizon))

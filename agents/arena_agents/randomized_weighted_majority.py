@@ -22,7 +22,7 @@ class RandomizedWeightedMajority(Multiplicative):
 
     Rule: that of MWU.
     Default: epsilon = s / (1 + s) with s = sqrt(2 ln n / T).
-    Bound: expected mistakes are at most (ln n - OPT ln(1 - epsilon)) / epsilon + epsilon S / 2.
+    Bound: expected mistakes are at most (ln n / a - OPT ln(1 - epsilon)) / epsilon + epsilon S / 2.
     """
 
     kernel = randomized_weighted_majority
@@ -31,4 +31,4 @@ class RandomizedWeightedMajority(Multiplicative):
         if self.epsilon:
             return Step(epsilon=self.epsilon)
         odds = math.sqrt(2 * log_count(setting) / setting.horizon)
-        return Step(epsilon=odds / (1 + odds))
+        return Step(epsilon=odds / (1 + odds), caution=1 / setting.horizon)

@@ -13,13 +13,14 @@ from arena.engine.chunks import Progress
 from arena.solvers.duel import Duel, checkpoints, seat_learner
 from arena_agents.core.native import Floats, Kernel, Struct, helper
 from arena_agents.core.numerics import add, assign, fill, largest
-from arena_agents.hedge import Hedge, Rate
+from arena_agents.core.pace import Pace
+from arena_agents.hedge import Hedge
 
 FIRST_STEP = 2.0  # large steps find the right lengths fast; the step is halved as the loads grow
 
 
 class Packing(Duel):
-    rate: Rate
+    rate: Pace
     epsilon: float
     per_capacity: Floats
     lengths: Floats

@@ -166,6 +166,16 @@ def test_a_large_default_step_does_not_swing_for_ever_on_a_jammed_network(learne
     assert log["last_gap"].iloc[-20:].mean() < 0.1
 
 
+@pytest.mark.parametrize("learner", ["hedge", "mwu", "anytime-hedge"])
+def test_regret_a_day_falls_with_the_horizon_on_steep_links(learner):
+    roads = [
+        {"from": "s", "to": "t", "time": time, "capacity": cars, "power": 8} for time, cars in ((10, 1000), (15, 500))
+    ]
+    game = arena.RouteChoice(roads, demand=3000)
+    daily = [arena.play(game, learner, days).rounds["regret"].iloc[-1] / days for days in (100, 300, 1000, 3000)]
+    assert daily == sorted(daily, reverse=True) and daily[2] < 100
+
+
 def test_a_driver_with_a_fixed_list_does_not_hold_back_the_others_of_its_pair():
     run = arena.play("grid:rows=6,drivers=40,demand=8", [Fixed(1)] + ["rm+"] * 39, 2000, seed=0)
     held = run.strategies[run.strategies["round"] == 2000].groupby("seat").size()

@@ -16,8 +16,13 @@ class Pace(Struct):
 
 
 @helper
+def slowing(own: Pace) -> float:
+    return 1 / math.sqrt(1 + own.caution * own.variance) if own.variance else 1.0
+
+
+@helper
 def rate(own: Pace) -> float:
-    return own.eta / math.sqrt(1 + own.caution * own.variance) if own.variance else own.eta
+    return own.eta * slowing(own)
 
 
 @helper
