@@ -17,7 +17,7 @@ from arena.networks.headings import Heading, is_named, plain_name, read_ignore
 from arena_agents.core.errors import InputError, flag
 
 INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
-DURATION = re.compile(r"\d+ days?(,? \d+:\d\d:\d\d(\.\d+)?)?")  # as pandas writes a Timedelta
+DURATION = re.compile(r"\d+ days?|(\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?")  # as pandas and spreadsheets write one
 NODE_COLUMNS = ("from", "to", "origin", "destination")
 
 
@@ -60,7 +60,10 @@ def _read_records(
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"line {table.lines[0]} has two columns called {repeated[0]!r}")
     if not set(ends) <= set(kinds.values()) or len(table.rows) < 2:
-        raise InputError(f"line {table.lines[0]} must be a header with columns {ends[0]} and {ends[1]}, above the rows")
+        fix = "; for a matrix of trips, pass pandas.read_csv(path, index_col=0)" if "origin" in ends else ""
+        raise InputError(
+            f"line {table.lines[0]} must be a header with columns {ends[0]} and {ends[1]}, above the rows{fix}"
+        )
     columns = _nodes(table, [at for at, kind in kinds.items() if kind in ends])
     for at, kind in kinds.items():
         cells = table.rows[1:, at]
@@ -71,9 +74,21 @@ def _read_records(
         elif kind not in ends and all(DURATION.fullmatch(cell) for cell in cells if cell) and any(cells):
             columns[at] = _durations(table, at)
     columns |= _numbers(table, {at: kind for at, kind in kinds.items() if at not in columns})
+    _require_every_capacity(table, {kind: columns[at] for at, kind in kinds.items()})
     records = pd.DataFrame({at: columns[at] for at in kinds}).set_axis([headings[at].text for at in kinds], axis=1)
     FileNotes(path.name, ignore).attach(records)
     return records
+
+
+def _require_every_capacity(table: Table, columns: Mapping[str | None, Any]) -> None:
+    """Beside a time, a blank would make the link one that never jams, and it is as likely to be a slip."""
+    times = columns.get("time", columns.get("free_flow_time"))
+    if times is None or "capacity" not in columns:
+        return
+    blank = pd.isna(columns["capacity"])
+    if not blank.all() and (blank := blank & pd.notna(times)).any():
+        line = table.lines[1 + int(np.argmax(blank))]
+        raise InputError(f"line {line} has a time and no capacity; give it one, or inf if the link never jams")
 
 
 def _numbers(table: Table, kinds: Mapping[int, str | None]) -> dict[int, Any]:

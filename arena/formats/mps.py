@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from arena.formats.files import Source, read_text, reading
-from arena.formats.mps_text import require_single_sets, require_used, take_header
+from arena.formats.mps_text import require_no_arithmetic, require_single_sets, require_used, take_header
 from arena.games.arrays import LARGEST
 from arena_agents.core.errors import InputError
 from arena_agents.core.native import Floats
@@ -63,6 +63,8 @@ def load_program(source: Source) -> Program:
             raise InputError(f"it has a coefficient past the limit of {LARGEST:g}")
         if suffix == ".mps" and not any(" " in name for name in variables + rows):
             require_single_sets(text)
+        if suffix == ".lp":
+            require_no_arithmetic(variables)
         if not objective[-1] and len(objective) - 1 not in matrix.indices:
             require_used(text, variables[-1])
     limit = _limits(np.concatenate([model.row_upper_, np.negative(model.row_lower_)]))
@@ -101,6 +103,8 @@ def _read(text: str, suffix: str, **options: float) -> tuple[Any, bool]:
     model = solver.getLp()
     if status == highspy.HighsStatus.kError or not model.num_col_:
         causes = "; ".join(" ".join(words.split()) for words in complaints[:2] if "Parser error" not in words)
+        if "expected a number" in causes:
+            causes += "; a row has its variables on the left, and one limit on the right"
         raise InputError(f"it is not a well-formed {suffix[1:].upper()} file" + (causes and f": {causes:.300}"))
     if any(kind != highspy.HighsVarType.kContinuous for kind in model.integrality_) or solver.getHessianNumNz():
         raise InputError("it has integer variables or a quadratic objective; only linear programs can be solved")

@@ -57,3 +57,12 @@ def require_used(text: str, variable: str) -> None:
     name = rf"(?:^|[\s+\-*:])[\d.]*(?:[eE][+-]?\d+)?{re.escape(variable)}(?![^\s+\-<>=\\])"
     if bounds and not re.search(name, text[: bounds.start()]):
         raise InputError(f"{variable!r} has a bound, but is in no row and not in the objective; respell or remove it")
+
+
+def require_no_arithmetic(variables: list[str]) -> None:
+    """In an LP file, brackets and slashes are letters, so `2(x + y)` and `y/2` would name new variables."""
+    for name in variables:
+        if name.count("(") != name.count(")") or re.search(r"^[(/]|/[\d.]*$", name):
+            raise InputError(
+                f"{name!r:.40} would be read as a variable's name; multiply brackets out, and write y/2 as 0.5 y"
+            )

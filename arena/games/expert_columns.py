@@ -10,15 +10,16 @@ from numpy.typing import NDArray
 
 from arena.games.labels import is_unlabelled, matching_order
 from arena.games.opinions import Cells, read_cells
-from arena.networks.headings import plain_name
+from arena.networks.headings import Heading, plain_name
 from arena_agents.core.errors import InputError, unknown
 from arena_agents.core.native import Floats
 
-TIME_COLUMNS = {"round", "day", "date", "timestamp", "step", "week", "month", "year"}
+TIME_COLUMNS = {"round", "day", "date", "timestamp", "step", "week", "month", "year", "hour", "weekday"}
 INDEX_COLUMNS = {"", "time", "t", "index", "id", "#"}  # only as the first; elsewhere they could be an expert's name
 IDENTIFIER = re.compile(r"(.+_)?id|unnamed:_0")
 REMARKS = re.compile(r"(remark|note|comment|description|memo)s?")
 NEARLY_AN_OPINION = re.compile(r"(?i)[yntf]|[-+~<>]?\d+([.,]\d+)?\D*")  # such as Y, or 20 mm
+OUTCOMES = {"outcome", "observed", "actual", "truth"}
 SAMPLED_CELLS = 50_000
 
 
@@ -62,8 +63,10 @@ def find_experts(
                 doubts[at] = "it is named like a date or an index, but filled like an expert"
         elif REMARKS.fullmatch(name) and 2 * fits.sum() <= len(fits):
             continue
-        elif name == "outcome":
-            doubts[at] = "it is named like the outcome"
+        elif name in OUTCOMES:
+            doubts[at] = "it is named like the outcome (which outcome= names)"
+        elif name == "weight":
+            doubts[at] = "it is named like a weight on the rounds"
         elif strange:
             misspelt = fits.any() or all(NEARLY_AN_OPINION.fullmatch(str(cell)) for cell in sample[filled, at])
             if experts or not amounts or misspelt:  # else it labels the rows
@@ -80,6 +83,9 @@ def find_experts(
             f"column {names[at]!r} may not be an expert, since {why}; give experts=[{listed}] to leave it out, "
             "or list it too if it is one"
         )
+    units = {Heading(names[at]).unit: names[at] for at in experts}
+    if len(stated := [name for unit, name in units.items() if unit.startswith(("°", "%"))]) > 1:
+        raise InputError(f"the experts {stated[0]!r} and {stated[1]!r} are in different units; convert one")
     return experts
 
 

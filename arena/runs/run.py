@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
 SOLVED_CELLS = 1_000_000  # a larger game is not solved just to draw its equilibrium
+NAMED_EXPERTS = 100
 FIGURE_TABLES = ("nodes", "links", "equilibrium")
 
 
@@ -89,6 +90,7 @@ def summarise(match: Match, row: Floats, scenario: dict[str, Any]) -> dict[str, 
         best = -seat["best_mean_reward"] * rounds
         summary |= {"loss": best + seat["regret"], "realised_loss": best + seat["realised_regret"], "best_loss": best}
         summary |= {"regret": seat["regret"], "bound": seat["bound"]}
+        summary |= {"experts": game.experts[:NAMED_EXPERTS], "score": game.score or "losses as given"}
     elif isinstance(game, Crowd):
         summary |= _travel_times(game, final)
     return summary | reach_facts(held_back(final["seats"], rounds)) | final

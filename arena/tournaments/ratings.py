@@ -37,6 +37,9 @@ def nash_average(cross_table: Any) -> pd.DataFrame:
     The table is made antisymmetric first. The best entrants rate 0, and copies of an entrant change no rating. A
     DataFrame's columns are matched to its rows by label.
     """
+    if isinstance(cross_table, pd.DataFrame) and cross_table.shape[1] == len(cross_table) + 1:
+        first = cross_table.columns[0]
+        raise InputError(f"a cross-table must be square; if column {first!r} names the entrants, use set_index on it")
     table = checked_matrix("the cross-table", cross_table)
     if table.shape[0] != table.shape[1]:
         raise InputError(f"a cross-table must be square, not {table.shape}")
