@@ -1,16 +1,13 @@
-import hashlib
 import os
-import tempfile
+import signal
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 
-# Numba's cache does not notice a change to a callee in another file, so each state of the source has its own.
-sources = sorted([*ROOT.glob("arena/**/*.py"), *ROOT.glob("agents/**/*.py")])
-digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
-os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(tempfile.gettempdir(), f"arena-kernels-{digest}")))
+# A suite that was started in the background inherits a deaf ear for Ctrl-C, which some tests press.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ |= {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from arena.games.catalogue import CATALOGUE
+from arena.engine.game import CATALOGUE
 from arena_agents import REGISTRY
 from tests.support import ROOT, command
 

@@ -1,13 +1,20 @@
 """Learning agents for repeated games, one file an algorithm."""
 
+import sys
+
+from arena.agent.base import Agent
+from arena.agent.learner import Learner
+from arena.agent.policy import Policy
+from arena.agent.registry import REGISTRY, load_plugin, make_agent, register, register_agents
+from arena.agent.rule import PerPair, Rule
+from arena.agent.seat import PerAction
+from arena.agent.setting import Feedback, Setting
+from arena.core.compiled import Floats, IntMatrix, Ints, Matrix
+from arena.core.errors import InputError
 from arena_agents.ada_hedge import AdaHedge
 from arena_agents.anytime_hedge import AnytimeHedge
 from arena_agents.best_response import BestResponse
 from arena_agents.blum_mansour import BlumMansour
-from arena_agents.core.agent import Agent, Feedback, Setting
-from arena_agents.core.errors import InputError
-from arena_agents.core.learner import Learner
-from arena_agents.core.registry import REGISTRY, load_plugin, make_agent, register
 from arena_agents.exp3 import EXP3
 from arena_agents.exp3_ix import EXP3IX
 from arena_agents.fixed import Fixed
@@ -21,7 +28,6 @@ from arena_agents.optimistic_hedge import OptimisticHedge
 from arena_agents.path_hedge import PathHedge
 from arena_agents.pattern_hedge import PatternHedge
 from arena_agents.perturbed_leader import PerturbedLeader
-from arena_agents.policy import Policy
 from arena_agents.predictive_regret_matching import PredictiveRegretMatchingPlus
 from arena_agents.randomized_weighted_majority import RandomizedWeightedMajority
 from arena_agents.regret_matching import RegretMatching
@@ -43,15 +49,21 @@ __all__ = [
     "Feedback",
     "Fixed",
     "FixedShare",
+    "Floats",
     "FollowTheLeader",
     "GradientDescent",
     "Hedge",
     "InputError",
+    "IntMatrix",
+    "Ints",
     "Learner",
+    "Matrix",
     "MinMax",
     "OptimisticHedge",
     "PathHedge",
     "PatternHedge",
+    "PerAction",
+    "PerPair",
     "PerturbedLeader",
     "Policy",
     "PredictiveRegretMatchingPlus",
@@ -59,6 +71,7 @@ __all__ = [
     "RegretMatching",
     "RegretMatchingPlus",
     "RoShamBo",
+    "Rule",
     "Setting",
     "TsallisINF",
     "WeightedMajority",
@@ -67,7 +80,4 @@ __all__ = [
     "register",
 ]
 
-# Exporting an agent is what registers it.
-for _item in map(globals().get, __all__):
-    if isinstance(_item, type) and issubclass(_item, Agent) and _item not in (Agent, Policy):
-        register(_item)
+register_agents(sys.modules[__name__])  # as a plugin's are

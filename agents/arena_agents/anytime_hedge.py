@@ -1,32 +1,14 @@
-"""Hedge without a horizon."""
+"""Hedge without a horizon (Chernov and Zhdanov, 2010, Prediction with expert advice under discounted loss)."""
 
 import math
 
-from arena_agents.core.agent import Agent
-from arena_agents.core.native import kernel
-from arena_agents.core.numerics import add, log, softmax
-from arena_agents.core.pace import Pace, slow_down
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, overshoot
+from arena.agent.seat import PerAction
+from arena.core.compiled import Floats
+from arena.core.compiled.vectors import add, log, softmax
+from arena_agents.tuning import Paced, enter
 
 
-@kernel
-def anytime_hedge(call: int, seat: Seat, own: Pace) -> None:
-    scores, log_n = seat.state, log(float(seat.n))
-    if call == BOUND:
-        seat.bound = math.sqrt((seat.round + own.variance) * log_n) + own.overshoot
-        return
-    if call == START:
-        own.variance = own.overshoot = 0.0
-    elif call == LEARN:
-        slow_down(own, own.eta, overshoot(seat))
-        add(scores, -1.0, seat.signal)
-    own.eta = 2 * math.sqrt(log_n / (seat.round + 1 + own.variance))
-    if call == ADMIT:
-        enter(scores, seat.newcomer, log_n / own.eta)
-    softmax(seat.strategy, own.eta, scores)
-
-
-class AnytimeHedge(Agent):
+class AnytimeHedge(Paced):
     """Hedge with a falling rate, applied afresh to all past losses.
 
     Rule: p = softmax(-eta_t L) with eta_t = 2 sqrt(ln n / (t + V)).
@@ -34,4 +16,22 @@ class AnytimeHedge(Agent):
     Bound: sqrt((t + V) ln n) + sum eta_t s_t / 2.
     """
 
-    kernel = anytime_hedge
+    scores: PerAction
+    eta: float
+
+    def next_rate(self) -> float:
+        return 2 * math.sqrt(log(float(self.n)) / (self.t + 1 + self.variance))
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        self.slow_down(self.eta, loss, p)
+        add(self.scores, -1.0, loss)
+
+    def strategy(self, p: Floats) -> None:
+        self.eta = self.next_rate()
+        softmax(p, self.eta, self.scores)
+
+    def bound(self) -> float:
+        return math.sqrt((self.t + self.variance) * math.log(self.n)) + self.overshoot
+
+    def admit(self, action: int) -> None:
+        enter(self.scores, action, math.log(self.n) / self.next_rate())

@@ -1,25 +1,15 @@
-"""The best response to the opponent."""
+"""The best response (Cournot, 1838, Recherches sur les principes mathematiques de la theorie des richesses)."""
 
-from dataclasses import dataclass
+import math
+from typing import Literal
 
-from arena_agents.core.agent import Agent
-from arena_agents.core.errors import choice
-from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import assign, one_hot
-from arena_agents.core.seat import ADMIT, BOUND, Seat, play_cheapest
-
-
-@kernel
-def best_response(call: int, seat: Seat, own: Struct) -> None:
-    if call == ADMIT and seat.signal[seat.newcomer] == 0:
-        one_hot(seat.strategy, seat.newcomer)
-    elif call != BOUND:
-        assign(seat.strategy, 1.0, seat.signal)
-        play_cheapest(seat)
+from arena.agent.rule import Rule
+from arena.agent.seat import PerAction, play_cheapest
+from arena.core.compiled import Floats
+from arena.core.compiled.vectors import assign
 
 
-@dataclass(frozen=True)
-class BestResponse(Agent):
+class BestResponse(Rule):
     """Answers the opponent's strategy for this round, never its draw.
 
     Rule: the action with the least loss against that strategy. With `to="last"`, or if the opponent also looks ahead
@@ -28,12 +18,24 @@ class BestResponse(Agent):
     Bound: none.
     """
 
-    to: str = "strategy"
-    kernel = best_response
-    space = "any"
+    to: Literal["strategy", "last"] = "strategy"
+    last: PerAction
 
-    def __post_init__(self) -> None:
-        choice("value of `to`", self.to, ("strategy", "last"))
+    space = "any"
+    gives_lengths = False
 
     def preview(self) -> str | None:
         return "losses" if self.to == "strategy" else None
+
+    def foresee(self, loss: Floats, p: Floats) -> None:
+        assign(p, 1.0, loss)
+        play_cheapest(self.seat)
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        assign(self.last, 1.0, loss)
+
+    def strategy(self, p: Floats) -> None:
+        self.foresee(self.last, p)
+
+    def admit(self, action: int) -> None:
+        self.last[action] = -math.inf if self.seat.best_today else math.inf

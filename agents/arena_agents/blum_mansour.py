@@ -1,22 +1,14 @@
-"""Blum and Mansour's reduction from swap regret to regret."""
+"""The reduction from swap regret to regret (Blum and Mansour, 2007, From external to internal regret)."""
 
 import math
+from typing import Any
 
-import numpy as np
-
-from arena_agents.core.agent import Setting
-from arena_agents.core.errors import within_limit
-from arena_agents.core.native import Floats, Matrix, Struct, helper, kernel
-from arena_agents.core.numerics import add, fill, scale, softmax, total
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, overshoot
-from arena_agents.hedge import Tunable, log_count
-
-
-class Copies(Struct):
-    eta: float
-    overshoot: float
-    scores: Matrix  # a row for each copy of Hedge
-    chain: Matrix
+from arena.agent.rule import PerPair
+from arena.agent.setting import Setting
+from arena.core.checks import within_limit
+from arena.core.compiled import Floats, Matrix, helper
+from arena.core.compiled.vectors import add, fill, scale, softmax, total
+from arena_agents.tuning import Tunable, enter, log_count
 
 
 @helper
@@ -38,27 +30,6 @@ def stationary(out: Floats, chain: Matrix) -> None:
         scale(out[: k + 1], 1 / (1 + out[k]))
 
 
-@kernel
-def blum_mansour(call: int, seat: Seat, own: Copies) -> None:
-    n, scores = seat.n, own.scores
-    if call == BOUND:
-        seat.bound = n * math.log(n) / own.eta + own.eta * (seat.round / 8 + own.overshoot / 2)
-        return
-    if call == START:
-        own.overshoot = 0.0
-    elif call == LEARN:
-        own.overshoot += overshoot(seat)
-    for i in range(n):
-        if call == START or (call == ADMIT and i == seat.newcomer):
-            fill(scores[i], 0.0)
-        elif call == LEARN:
-            add(scores[i, :n], -seat.strategy[i], seat.signal)
-        elif call == ADMIT:
-            enter(scores[i, :n], seat.newcomer, math.log(n) / own.eta)
-        softmax(own.chain[i, :n], own.eta, scores[i, :n])
-    stationary(seat.strategy, own.chain)
-
-
 class BlumMansour(Tunable):
     """A copy of Hedge for each action, which together have no swap regret. A round costs O(n^3).
 
@@ -67,10 +38,31 @@ class BlumMansour(Tunable):
     Bound: n ln n / eta + eta t / 8 + eta S / 2, on swap regret too.
     """
 
-    kernel = blum_mansour
+    scores: PerPair  # a row for each copy of Hedge
+    chain: PerPair
 
-    def prepare(self, setting: Setting) -> Struct:
-        n = setting.actions
-        within_limit("actions", n, 2000)
-        eta = self.eta or math.sqrt(8 * n * log_count(setting) / setting.horizon)
-        return Copies(eta=eta, scores=np.zeros((n, n)), chain=np.zeros((n, n)))
+    def default_eta(self, setting: Setting) -> float:
+        return math.sqrt(8 * setting.actions * log_count(setting) / setting.horizon)
+
+    def prepare(self, setting: Setting) -> dict[str, Any]:
+        within_limit("actions", setting.actions, 2000)
+        return {}
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        self.slow_down(self.eta, loss, p)
+        for i in range(self.n):
+            add(self.scores[i, : self.n], -p[i], loss)
+
+    def strategy(self, p: Floats) -> None:
+        n = self.n
+        for i in range(n):
+            softmax(self.chain[i, :n], self.eta, self.scores[i, :n])
+        stationary(p, self.chain)
+
+    def bound(self) -> float:
+        return self.n * math.log(self.n) / self.eta + self.eta * self.t / 8 + self.overshoot
+
+    def admit(self, action: int) -> None:
+        for i in range(self.n):
+            enter(self.scores[i, : self.n], action, math.log(self.n) / self.eta)
+        fill(self.scores[action], 0.0)

@@ -1,35 +1,15 @@
-"""EXP3: Hedge on estimates made from the one loss that it sees."""
+"""EXP3 (Auer, Cesa-Bianchi, Freund and Schapire, 2002, The nonstochastic multiarmed bandit problem)."""
 
 import math
 
-from arena_agents.core.agent import Setting
-from arena_agents.core.estimates import Estimator, charge_estimates, forget_estimates
-from arena_agents.core.native import kernel
-from arena_agents.core.numerics import softmax
-from arena_agents.core.pace import rate
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
-from arena_agents.hedge import Tunable, log_count
+from arena.agent.setting import Setting
+from arena.core.compiled import Floats
+from arena.core.compiled.vectors import softmax
+from arena_agents.estimates import Estimating
+from arena_agents.tuning import Tunable, enter, log_count
 
 
-class Exploration(Estimator):
-    gamma: float
-
-
-@kernel
-def exp3(call: int, seat: Seat, own: Exploration) -> None:
-    if call == BOUND:
-        seat.bound = math.log(seat.n) / rate(own) + (own.eta / 2 + own.gamma) * seat.n * seat.round + own.overshoot
-        return
-    if call == START:
-        forget_estimates(own)
-    elif call == LEARN:
-        charge_estimates(seat, own, rate(own), own.gamma)
-    elif call == ADMIT:
-        enter(seat.state, seat.newcomer, math.log(seat.n) / rate(own))
-    softmax(seat.strategy, rate(own), seat.state)
-
-
-class EXP3(Tunable):
+class EXP3(Estimating, Tunable):
     """Hedge for bandit feedback.
 
     Rule: p = softmax(-eta Lh), where the drawn action's Lh grows by l / p.
@@ -38,13 +18,19 @@ class EXP3(Tunable):
     """
 
     name = "exp3"
-    kernel = exp3
-    feedback = "bandit"
-    draws = True
-    bound_is_expected = True
+    exploration = 0.0  # this share of eta is added to the drawn action's chance
 
-    def prepare(self, setting: Setting) -> Exploration:
-        if self.eta:
-            return Exploration(eta=self.eta)
-        eta = math.sqrt(2 * log_count(setting) / (setting.actions * setting.horizon))
-        return Exploration(eta=eta, caution=1 / setting.horizon)
+    def default_eta(self, setting: Setting) -> float:
+        return math.sqrt(2 * log_count(setting) / (setting.actions * setting.horizon))
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        self.charge(loss[self.action], p, self.rate(), self.exploration * self.eta)
+
+    def strategy(self, p: Floats) -> None:
+        softmax(p, self.rate(), self.scores)
+
+    def bound(self) -> float:
+        return math.log(self.n) / self.rate() + (0.5 + self.exploration) * self.eta * self.n * self.t + self.overshoot
+
+    def admit(self, action: int) -> None:
+        enter(self.scores, action, math.log(self.n) / self.rate())

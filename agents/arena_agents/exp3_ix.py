@@ -1,7 +1,6 @@
-"""EXP3 with implicit exploration."""
+"""EXP3 with implicit exploration (Neu, 2015, Explore no more)."""
 
-from arena_agents.core.agent import Setting
-from arena_agents.exp3 import EXP3, Exploration
+from arena_agents.exp3 import EXP3
 
 
 class EXP3IX(EXP3):
@@ -13,8 +12,4 @@ class EXP3IX(EXP3):
     """
 
     name = "exp3-ix"
-
-    def prepare(self, setting: Setting) -> Exploration:
-        exploration = super().prepare(setting)
-        exploration.gamma = exploration.eta / 2
-        return exploration
+    exploration = 0.5

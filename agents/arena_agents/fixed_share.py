@@ -1,20 +1,14 @@
-"""Fixed-Share, which tracks a best action that changes."""
+"""Fixed-Share (Herbster and Warmuth, 1998, Tracking the best expert)."""
 
 import math
-from dataclasses import dataclass
+from typing import Annotated, Any
 
-from arena_agents.core.agent import Setting
-from arena_agents.core.errors import whole
-from arena_agents.core.native import Struct, helper, kernel
-from arena_agents.core.numerics import exp, fill, largest, log, normalise_positive, smallest, total
-from arena_agents.core.pace import Pace, rate, slow_down
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, overshoot
-from arena_agents.hedge import Tunable, log_count
-
-
-class Sharing(Pace):
-    share: float
-    switches: int
+from arena.agent.seat import PerAction
+from arena.agent.setting import Setting
+from arena.core.checks import whole
+from arena.core.compiled import Floats, helper
+from arena.core.compiled.vectors import assign, exp, fill, largest, log, normalise_positive, smallest, total
+from arena_agents.tuning import Tunable, log_count
 
 
 @helper
@@ -24,34 +18,6 @@ def description_length(log_n: float, rounds: int, switches: int, share: float) -
     return (switches + 1) * log_n - switches * math.log(share) - (rounds - 1 - switches) * math.log1p(-share)
 
 
-@kernel
-def fixed_share(call: int, seat: Seat, own: Sharing) -> None:
-    strategy = seat.strategy
-    if call == BOUND:
-        length = description_length(math.log(seat.n), seat.round, own.switches, own.share)
-        seat.bound = length / rate(own) + own.eta * seat.round / 8 + own.overshoot
-    elif call == START:
-        own.variance = own.overshoot = 0.0
-        fill(strategy, 1 / seat.n)
-    elif call == LEARN:
-        before = rate(own)
-        slow_down(own, before, overshoot(seat))
-        loss, eta = seat.signal, rate(own)
-        if eta < before:
-            for i in range(seat.n):
-                strategy[i] = exp(eta / before * log(strategy[i]))
-        least = smallest(loss)
-        for i in range(seat.n):
-            strategy[i] *= exp(eta * (least - loss[i]))
-        kept, shared = (1 - own.share) / total(strategy), own.share / seat.n
-        for i in range(seat.n):
-            strategy[i] = kept * strategy[i] + shared
-    elif call == ADMIT:
-        strategy[seat.newcomer] = largest(strategy) / seat.n
-        normalise_positive(strategy)
-
-
-@dataclass(frozen=True)
 class FixedShare(Tunable):
     """Hedge that keeps some weight on every action, to compete with sequences of k `switches`.
 
@@ -61,15 +27,46 @@ class FixedShare(Tunable):
     Bound: B_t / eta_t + eta_1 t / 8 + sum eta_t s_t / 2, on tracking regret too.
     """
 
-    switches: int = 5
-    kernel = fixed_share
+    switches: Annotated[int, whole] = 5
+    share: float  # a
+    weights: PerAction
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        whole("switches", self.switches)
+    def share_for(self, setting: Setting) -> float:
+        return min(0.5, self.switches / max(setting.horizon - 1, 1))
 
-    def prepare(self, setting: Setting) -> Struct:
-        share = min(0.5, self.switches / max(setting.horizon - 1, 1))
-        length = description_length(log_count(setting), setting.horizon, self.switches, share)
-        eta = self.eta or math.sqrt(8 * length / setting.horizon)
-        return Sharing(eta=eta, caution=0 if self.eta else 1 / setting.horizon, share=share, switches=self.switches)
+    def default_eta(self, setting: Setting) -> float:
+        length = description_length(log_count(setting), setting.horizon, self.switches, self.share_for(setting))
+        return math.sqrt(8 * length / setting.horizon)
+
+    def prepare(self, setting: Setting) -> dict[str, Any]:
+        return super().prepare(setting) | {"share": self.share_for(setting)}
+
+    def begin(self) -> None:
+        fill(self.weights, 1 / self.n)
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        weights = self.weights
+        before = self.rate()
+        self.slow_down(before, loss, p)
+        eta = self.rate()
+        if eta < before:
+            for i in range(self.n):
+                weights[i] = exp(eta / before * log(weights[i]))
+        least = smallest(loss)
+        for i in range(self.n):
+            weights[i] *= exp(eta * (least - loss[i]))
+        kept = (1 - self.share) / total(weights)
+        shared = self.share / self.n
+        for i in range(self.n):
+            weights[i] = kept * weights[i] + shared
+
+    def strategy(self, p: Floats) -> None:
+        assign(p, 1.0, self.weights)
+
+    def bound(self) -> float:
+        length = description_length(math.log(self.n), self.t, self.switches, self.share)
+        return length / self.rate() + self.eta * self.t / 8 + self.overshoot
+
+    def admit(self, action: int) -> None:
+        self.weights[action] = largest(self.weights) / self.n
+        normalise_positive(self.weights)

@@ -1,41 +1,13 @@
-"""Follow the leader, which in self-play is fictitious play."""
+"""Follow the leader (Brown, 1951, Iterative solution of games by fictitious play)."""
 
-from arena_agents.core.agent import Agent
-from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import add, assign, dot, largest, total
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, play_cheapest
-
-
-class Changes(Struct):
-    total: float  # each counts 1, or the old leader's loss if that was more
+from arena.agent.rule import Rule
+from arena.agent.seat import PerAction, play_cheapest
+from arena.core.compiled import Floats
+from arena.core.compiled.vectors import add, assign, dot, largest, total
+from arena_agents.tuning import enter
 
 
-@kernel
-def follow_the_leader(call: int, seat: Seat, own: Changes) -> None:
-    scores, previous, strategy = seat.state, seat.spare, seat.strategy
-    if call == BOUND:
-        seat.bound = own.total
-        return
-    stake = 1.0
-    if call == LEARN:
-        stake = max(dot(strategy, seat.signal), 1.0) if seat.clip > 1 else 1.0
-        add(scores, -1.0, seat.signal)
-    elif call == ADMIT:
-        enter(scores, seat.newcomer, 0.0)
-    assign(previous, 1.0, strategy)
-    assign(strategy, -1.0, scores)
-    if seat.relative:  # scaling has rounded the losses, and must not decide between equals
-        tied = 1e-12 * seat.round - largest(scores)
-        for i in range(seat.n):
-            strategy[i] = max(strategy[i], tied)
-    play_cheapest(seat)
-    if call == START:
-        own.total = 0.0
-    elif dot(previous, strategy) < total(strategy):
-        own.total += stake
-
-
-class FollowTheLeader(Agent):
+class FollowTheLeader(Rule):
     """Plays the action that has been best so far. In self-play this is fictitious play.
 
     Rule: argmin L, the first of equals.
@@ -44,5 +16,31 @@ class FollowTheLeader(Agent):
     that loss.
     """
 
-    kernel = follow_the_leader
+    scores: PerAction
+    leader: PerAction
+    stake: float  # what a change of leader would now add to the bound
+    changes: float
+
     space = "any"
+    gives_lengths = False
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        self.stake = max(dot(p, loss), 1.0) if self.seat.large_losses else 1.0
+        add(self.scores, -1.0, loss)
+
+    def strategy(self, p: Floats) -> None:
+        assign(self.leader, 1.0, p)
+        assign(p, -1.0, self.scores)
+        if self.seat.relative:  # scaling has rounded the losses, and must not decide between equals
+            tied = 1e-12 * self.t - largest(self.scores)
+            for i in range(self.n):
+                p[i] = max(p[i], tied)
+        play_cheapest(self.seat)
+        if dot(self.leader, p) < total(p):
+            self.changes += self.stake
+
+    def bound(self) -> float:
+        return self.changes
+
+    def admit(self, action: int) -> None:
+        enter(self.scores, action, 0.0)

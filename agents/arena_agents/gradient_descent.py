@@ -1,15 +1,11 @@
-"""Online projected gradient descent."""
+"""Projected gradient descent (Zinkevich, 2003, Online convex programming)."""
 
 import math
 
-from arena_agents.core.agent import Agent
-from arena_agents.core.native import Floats, Struct, helper, kernel
-from arena_agents.core.numerics import add, fill, normalise_positive, project, total
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat
-
-
-class Steepness(Struct):
-    excess: float  # G - n t
+from arena.agent.rule import Rule
+from arena.agent.seat import PerAction
+from arena.core.compiled import Floats, helper
+from arena.core.compiled.vectors import add, assign, fill, normalise_positive, project, total
 
 
 @helper
@@ -22,25 +18,7 @@ def squared_spread(loss: Floats) -> float:
     return squares
 
 
-@kernel
-def gradient_descent(call: int, seat: Seat, own: Steepness) -> None:
-    strategy = seat.strategy
-    if call == BOUND:
-        seat.bound = math.sqrt(seat.n * seat.round + own.excess)
-    elif call == START:
-        own.excess = 0.0
-        fill(strategy, 1 / seat.n)
-    elif call == LEARN:
-        if seat.clip > 1:
-            own.excess += max(4 * squared_spread(seat.signal) - seat.n, 0.0)
-        add(strategy, -2 / math.sqrt(seat.n * seat.round + own.excess), seat.signal)
-        project(strategy)
-    elif call == ADMIT:
-        strategy[seat.newcomer] = 0.0
-        normalise_positive(strategy)
-
-
-class GradientDescent(Agent):
+class GradientDescent(Rule):
     """Steps against the losses, then back to the nearest distribution.
 
     Rule: p <- proj(p - eta_t l) with eta_t = 2 / sqrt(G), where G sums max(n, 4 |l - mean l|^2), and so is n t for
@@ -49,4 +27,23 @@ class GradientDescent(Agent):
     Bound: sqrt(G).
     """
 
-    kernel = gradient_descent
+    point: PerAction
+    excess: float  # G - n t
+
+    def begin(self) -> None:
+        fill(self.point, 1 / self.n)
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        if self.seat.large_losses:
+            self.excess += max(4 * squared_spread(loss) - self.n, 0.0)
+        add(self.point, -2 / math.sqrt(self.n * self.t + self.excess), loss)
+        project(self.point)
+
+    def strategy(self, p: Floats) -> None:
+        assign(p, 1.0, self.point)
+
+    def bound(self) -> float:
+        return math.sqrt(self.n * self.t + self.excess)
+
+    def admit(self, action: int) -> None:
+        normalise_positive(self.point)

@@ -1,46 +1,12 @@
-"""Hedge: exponential weights with a fixed rate."""
+"""Hedge (Freund and Schapire, 1997, A decision-theoretic generalization of on-line learning)."""
 
 import math
-from dataclasses import dataclass
 
-from arena_agents.core.agent import Agent, Setting
-from arena_agents.core.errors import number
-from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import add, softmax
-from arena_agents.core.pace import Pace, rate, slow_down, slowing
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter, overshoot
-
-
-@kernel
-def hedge(call: int, seat: Seat, own: Pace) -> None:
-    log_weights = seat.state
-    if call == BOUND:
-        seat.bound = math.log(seat.n) / rate(own) + own.eta * seat.round / 8 + own.overshoot
-        return
-    if call == START:
-        own.variance = own.overshoot = 0.0
-    elif call == LEARN:
-        slow_down(own, rate(own), overshoot(seat))
-        add(log_weights, -own.eta, seat.signal)
-    elif call == ADMIT:
-        enter(log_weights, seat.newcomer, math.log(seat.n) / slowing(own))
-    softmax(seat.strategy, slowing(own), log_weights)
-
-
-def log_count(setting: Setting) -> float:
-    """ln n for tuning a step. With one action any step will do, but 0 would leave the bound undefined."""
-    return math.log(max(setting.actions, 2))
-
-
-@dataclass(frozen=True)
-class Tunable(Agent):
-    """An agent with a learning rate, which has a default."""
-
-    eta: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.eta is not None:
-            number("eta", self.eta, strict=True)
+from arena.agent.seat import PerAction
+from arena.agent.setting import Setting
+from arena.core.compiled import Floats
+from arena.core.compiled.vectors import add, softmax
+from arena_agents.tuning import Tunable, enter, log_count
 
 
 class Hedge(Tunable):
@@ -51,9 +17,20 @@ class Hedge(Tunable):
     Bound: ln n / eta_t + eta_1 t / 8 + sum eta_t s_t / 2.
     """
 
-    kernel = hedge
+    log_weights: PerAction
 
-    def prepare(self, setting: Setting) -> Struct:
-        if self.eta:
-            return Pace(eta=self.eta)
-        return Pace(eta=math.sqrt(8 * log_count(setting) / setting.horizon), caution=1 / setting.horizon)
+    def default_eta(self, setting: Setting) -> float:
+        return math.sqrt(8 * log_count(setting) / setting.horizon)
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        self.slow_down(self.rate(), loss, p)
+        add(self.log_weights, -self.eta, loss)
+
+    def strategy(self, p: Floats) -> None:
+        softmax(p, self.slowing(), self.log_weights)
+
+    def bound(self) -> float:
+        return math.log(self.n) / self.rate() + self.eta * self.t / 8 + self.overshoot
+
+    def admit(self, action: int) -> None:
+        enter(self.log_weights, action, math.log(self.n) / self.slowing())

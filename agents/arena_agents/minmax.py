@@ -1,12 +1,13 @@
-"""The agent that already knows the answer."""
+"""The agent that already knows the answer (von Neumann, 1928, Zur Theorie der Gesellschaftsspiele)."""
 
-from arena_agents.core.agent import Agent, Setting
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Struct
-from arena_agents.fixed import Plan, fixed
+from typing import Any
+
+from arena.agent.setting import Setting
+from arena.core.errors import InputError
+from arena_agents.scripted import Scripted
 
 
-class MinMax(Agent):
+class MinMax(Scripted):
     """Plays the solved equilibrium of a matrix game.
 
     Rule: the same minmax strategy every round.
@@ -15,13 +16,11 @@ class MinMax(Agent):
     """
 
     name = "minmax"
-    kernel = fixed
-    feedback = "bandit"
 
     def learns(self) -> bool:
         return False
 
-    def prepare(self, setting: Setting) -> Struct:
+    def prepare(self, setting: Setting) -> dict[str, Any]:
         if setting.equilibrium is None:
             raise InputError("it plays matrix games only")
-        return Plan(strategy=setting.equilibrium())
+        return {"mix": setting.equilibrium(), "cycle": []}

@@ -1,40 +1,12 @@
-"""Hedge that expects the last losses to come again."""
+"""Optimistic Hedge (Rakhlin and Sridharan, 2013, Online learning with predictable sequences)."""
 
 import math
 
-from arena_agents.core.agent import Setting
-from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import largest, smallest, softmax
-from arena_agents.core.pace import Pace, rate
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
-from arena_agents.hedge import Tunable, log_count
-
-
-class Optimism(Pace):
-    surprise: float  # the sum of eta_t span(l_t - l_{t-1})^2
-
-
-@kernel
-def optimistic_hedge(call: int, seat: Seat, own: Optimism) -> None:
-    scores, previous = seat.state, seat.spare  # scores = -(L + the last losses)
-    if call == BOUND:
-        seat.bound = math.log(seat.n) / rate(own) + own.surprise / 8
-        return
-    if call == START:
-        own.surprise = own.variance = 0.0
-    elif call == LEARN:
-        loss, change = seat.signal, seat.strategy
-        for i in range(seat.n):
-            change[i] = loss[i] - previous[i]
-            scores[i] -= loss[i] + change[i]
-            previous[i] = loss[i]
-        square = (largest(change) - smallest(change)) ** 2
-        own.surprise += rate(own) * square
-        own.variance += max(square / 4 - 1, 0.0)
-    elif call == ADMIT:
-        enter(scores, seat.newcomer, math.log(seat.n) / rate(own))
-        previous[seat.newcomer] = 0.0
-    softmax(seat.strategy, rate(own), scores)
+from arena.agent.seat import PerAction
+from arena.agent.setting import Setting
+from arena.core.compiled import Floats
+from arena.core.compiled.vectors import largest, smallest, softmax
+from arena_agents.tuning import Tunable, enter, log_count
 
 
 class OptimisticHedge(Tunable):
@@ -45,9 +17,30 @@ class OptimisticHedge(Tunable):
     Bound: ln n / eta_t + sum eta_t span(l_t - l_{t-1})^2 / 8.
     """
 
-    kernel = optimistic_hedge
+    scores: PerAction  # -(L + the last losses)
+    last: PerAction
+    surprise: float  # the sum of eta_t span(l_t - l_{t-1})^2
 
-    def prepare(self, setting: Setting) -> Struct:
-        if self.eta:
-            return Optimism(eta=self.eta)
-        return Optimism(eta=math.sqrt(2 * log_count(setting) / setting.horizon), caution=1 / setting.horizon)
+    def default_eta(self, setting: Setting) -> float:
+        return math.sqrt(2 * log_count(setting) / setting.horizon)
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        scores = self.scores
+        last = self.last
+        change = p  # which `strategy` is about to overwrite
+        for i in range(self.n):
+            change[i] = loss[i] - last[i]
+            scores[i] -= loss[i] + change[i]
+            last[i] = loss[i]
+        square = (largest(change) - smallest(change)) ** 2
+        self.surprise += self.rate() * square
+        self.variance += max(square / 4 - 1, 0.0)
+
+    def strategy(self, p: Floats) -> None:
+        softmax(p, self.rate(), self.scores)
+
+    def bound(self) -> float:
+        return math.log(self.n) / self.rate() + self.surprise / 8
+
+    def admit(self, action: int) -> None:
+        enter(self.scores, action, math.log(self.n) / self.rate())

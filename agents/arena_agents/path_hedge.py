@@ -1,105 +1,21 @@
-"""Hedge over every path of a graph, by weight pushing."""
+"""Hedge over every path of a graph (Takimoto and Warmuth, 2003, Path kernels and multiplicative updates)."""
 
 import math
-from dataclasses import dataclass
+from typing import Any, Final
 
 import numpy as np
 
+from arena.agent.rule import Rule
+from arena.agent.seat import PerAction
+from arena.agent.setting import Setting
+from arena.core.checks import number, whole
+from arena.core.compiled import Floats, Indices
+from arena.core.compiled.vectors import exp, fill, log, one_hot
 from arena_agents.ada_hedge import FASTEST
-from arena_agents.core.agent import Agent, PathGraph, Setting
-from arena_agents.core.errors import InputError, number, whole, within_limit
-from arena_agents.core.native import Floats, Indices, Ints, Struct, helper, kernel
-from arena_agents.core.numerics import exp, fill, log, one_hot
-from arena_agents.core.seat import BOUND, START, Seat
-
-ARCS_BY_DEFAULT, MAX_ARCS = 200_000, 50_000_000
+from arena_agents.walks import fewest_links, unroll
 
 
-class Pushing(Struct):
-    """An acyclic graph whose nodes are numbered from the source (0) to the target (last). An arc is a use of a link."""
-
-    first: Indices  # node u's arcs are first[u] to first[u + 1]
-    head: Indices
-    link: Indices
-    chance: Floats  # of taking an arc, at its tail
-    potential: Floats  # -ln(sum of prior * exp(-eta * loss) over the paths on from a node) / eta
-    visits: Floats
-    eta: float
-    chosen_eta: float  # or 0
-    tuning: float  # otherwise eta^2 = tuning * ln N; or 0, for AdaHedge's rate
-    exploration: float  # under link feedback, this times eta is added to each probability that divides a loss
-    step_cost: float  # each link of a walk takes this off the logarithm of its prior weight
-    hops: int  # the most links in a walk, or 0 where there are no cycles
-    covers: bool  # every path is among the walks
-    proved: bool
-    log_paths: float  # ln N, or with a prior, minus the logarithm of the least prior probability
-    gaps: float
-
-
-@helper
-def push_back(own: Pushing, totals: Floats, eta: float) -> float:
-    """Compute every arc's chance, from the target backwards, and return the source's potential."""
-    first, head, link, chance, potential = own.first, own.head, own.link, own.chance, own.potential
-    handicap = own.step_cost / eta
-    for node in range(len(potential) - 2, -1, -1):
-        least, mass = math.inf, 0.0
-        for arc in range(first[node], first[node + 1]):
-            chance[arc] = totals[link[arc]] + potential[head[arc]]
-            least = chance[arc] if chance[arc] < least else least
-        for arc in range(first[node], first[node + 1]):
-            chance[arc] = exp(eta * (least - chance[arc]))
-            mass += chance[arc]
-        for arc in range(first[node], first[node + 1]):
-            chance[arc] /= mass
-        potential[node] = least - log(mass) / eta + handicap
-    return float(potential[0])
-
-
-@helper
-def push_forward(own: Pushing, strategy: Floats) -> None:
-    first, head, link, chance, visits = own.first, own.head, own.link, own.chance, own.visits
-    fill(strategy, 0.0)
-    one_hot(visits, 0)
-    for node in range(len(visits) - 1):
-        here = visits[node] if visits[node] > 1e-40 else 0.0  # smaller products would turn subnormal
-        for arc in range(first[node], first[node + 1]):
-            strategy[link[arc]] += here * chance[arc]
-            visits[head[arc]] += here * chance[arc]
-
-
-@kernel
-def path_hedge(call: int, seat: Seat, own: Pushing) -> None:
-    totals, strategy, adaptive = seat.state, seat.strategy, own.chosen_eta == 0 and own.tuning == 0
-    if call == BOUND:
-        if own.proved and adaptive:
-            seat.bound = 2 * own.gaps
-        elif own.proved:
-            seat.bound = own.log_paths / own.eta + max(own.eta * seat.round / 8, own.gaps)
-        return
-    if call == START:
-        seat.hops = 0 if own.covers else own.hops
-        own.gaps = 0.0
-        own.log_paths = own.step_cost * own.hops - push_back(own, totals, 1.0)
-        own.eta = own.chosen_eta if own.chosen_eta else math.sqrt(own.tuning * max(own.log_paths, math.log(2)))
-    else:
-        expected, padding = 0.0, own.exploration * min(own.eta, 1.0)
-        for i in range(seat.n):
-            loss = seat.signal[i] if seat.signal[i] >= 0 else 0.0
-            loss = loss / (strategy[i] + padding) if own.exploration and loss else loss
-            totals[i] += loss
-            expected += strategy[i] * loss
-        before = own.potential[0]
-        mix_loss = push_back(own, totals, own.eta) - before
-        own.gaps += max(0.0, expected - mix_loss)
-    if adaptive:
-        own.eta = own.log_paths / own.gaps if own.gaps > 1 / FASTEST and own.log_paths > 0 else FASTEST
-    if adaptive or call == START:
-        push_back(own, totals, own.eta)
-    push_forward(own, strategy)
-
-
-@dataclass(frozen=True)
-class PathHedge(Agent):
+class PathHedge(Rule):
     """Hedge over all N paths from source to target, at O(links) a round. Its strategy is each link's probability.
 
     Rule: a path's weight is exp(-eta L). Where there are cycles, the paths are the walks of at most `hops` links, and a
@@ -111,68 +27,114 @@ class PathHedge(Agent):
     """
 
     eta: float | str | None = None
-    hops: int | None = None
-    kernel = path_hedge
+    hops: Any = None
+
+    first: Final[Indices]  # these six are the `Walks`
+    head: Final[Indices]
+    link: Final[Indices]
+    longest: int
+    covers: bool
+    step_cost: float
+    totals: PerAction
+    chance: Floats  # of taking an arc, at its tail
+    potential: Floats  # -ln(sum of prior * exp(-rate * loss) over the paths on from a node) / rate
+    visits: Floats
+    rate: float
+    adaptive: bool
+    tuning: float  # where eta is left to the horizon, its square over ln N
+    exploration: float  # under link feedback, this times the rate is added to each probability that divides a loss
+    log_paths: float  # ln N, or with a prior, minus the logarithm of the least prior probability
+    gaps: float  # D
+
     feedback = "links"
     space = "links"
+    gives_lengths = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.eta not in (None, "adaptive"):
             number('eta, unless "adaptive",', self.eta, strict=True)
         if self.hops is not None:
             whole("hops", self.hops)
 
-    def prepare(self, setting: Setting) -> Struct:
-        graph, full = setting.graph, setting.feedback == "full"
+    def prepare(self, setting: Setting) -> dict[str, Any]:
+        graph = setting.graph
         assert graph is not None
-        adaptive = self.eta == "adaptive" or (self.eta is None and not graph.acyclic)
-        link, fewest = graph.usable, _fewest_links(graph)
-        tail, head, last = graph.tail[link], graph.head[link], graph.target
-        own = Pushing(covers=True)
-        if not graph.acyclic:
-            longest = len(np.unique(tail))
-            hops = int(min(longest, self.hops or max(3 * fewest, ARCS_BY_DEFAULT // len(link))))
-            if hops < fewest:
-                raise InputError(f"the target is {fewest} links away, so hops must be at least that")
-            within_limit("hops times links", hops * len(link), MAX_ARCS, "use perturbed-leader")
-            own.set(hops=hops, covers=hops == longest, step_cost=math.log(2 * np.bincount(tail).max()))
-            link, tail, head = _layers(graph, hops)
-            last = -1
-        first = np.flatnonzero(np.diff(tail, prepend=-1))
-        names = np.append(tail[first], last)
-        order = np.argsort(names)
-        own.set(first=np.append(first, len(link)), head=order[np.searchsorted(names[order], head)], link=link)
-        own.chance, own.potential, own.visits = np.zeros(len(link)), np.zeros(len(names)), np.zeros(len(names))
-        own.proved = full and own.covers
-        own.exploration = 0.0 if full else 0.5 / fewest
-        if isinstance(self.eta, int | float):
-            own.chosen_eta = self.eta
-        elif not adaptive:
-            own.tuning = (8 if full else 2 * fewest / len(graph.usable)) / setting.horizon
-        return own
+        walks = unroll(graph, self.hops)
+        fewest = fewest_links(graph)
+        full = setting.feedback == "full"
+        state = walks._asdict() | {
+            "chance": np.zeros(len(walks.link)),
+            "potential": np.zeros(len(walks.first)),
+            "visits": np.zeros(len(walks.first)),
+            "exploration": 0.0 if full else 0.5 / fewest,
+        }
+        if self.eta == "adaptive" or (self.eta is None and not graph.acyclic):
+            return state | {"adaptive": True}
+        if self.eta is None:
+            return state | {"tuning": (8 if full else 2 * fewest / len(graph.usable)) / setting.horizon}
+        return state | {"rate": self.eta}
 
+    def begin(self) -> None:
+        self.seat.hops = 0 if self.covers else self.longest
+        self.log_paths = self.step_cost * self.longest - self.push_back(1.0)
+        if self.tuning:
+            self.rate = math.sqrt(self.tuning * max(self.log_paths, math.log(2)))
 
-def _fewest_links(graph: PathGraph) -> int:
-    tail, head = graph.tail[graph.usable], graph.head[graph.usable]
-    reached, steps = np.arange(graph.nodes) == graph.source, 0
-    while not reached[graph.target]:
-        reached[head[reached[tail]]] = True
-        steps += 1
-    return steps
+    def update(self, loss: Floats, p: Floats) -> None:
+        padding = self.exploration * min(self.rate, 1.0)
+        expected = 0.0
+        for i in range(self.n):
+            seen = loss[i] if loss[i] >= 0 else 0.0
+            estimate = seen / (p[i] + padding) if self.exploration and seen else seen
+            self.totals[i] += estimate
+            expected += p[i] * estimate
+        before = self.potential[0]
+        mix_loss = self.push_back(self.rate) - before
+        self.gaps += max(0.0, expected - mix_loss)
 
+    def strategy(self, p: Floats) -> None:
+        if self.adaptive:
+            self.rate = self.log_paths / self.gaps if self.gaps > 1 / FASTEST and self.log_paths > 0 else FASTEST
+        if self.adaptive or not self.t:
+            self.push_back(self.rate)
+        self.push_forward(p)
 
-def _layers(graph: PathGraph, hops: int) -> tuple[Ints, Ints, Ints]:
-    """The arcs (link, tail, head) of the graph with a copy of each node for each step. The target is node -1."""
-    links = graph.usable[np.argsort(graph.tail[graph.usable], kind="stable")]
-    tail, head = graph.tail[links], graph.head[links]
-    to_go = np.where(np.arange(graph.nodes) == graph.target, 0, hops + 1)
-    for steps in range(hops):
-        np.minimum.at(to_go, tail[to_go[head] == steps], steps + 1)
-    here, arcs = np.array([graph.source]), []
-    for step in range(hops):
-        taken = np.isin(tail, here) & (to_go[head] < hops - step)
-        here = head[taken]
-        onward = np.where(here == graph.target, -1, here + (step + 1) * graph.nodes)
-        arcs.append([links[taken], tail[taken] + step * graph.nodes, onward])
-    link, tail, head = np.concatenate(arcs, axis=1)
-    return link, tail, head
+    def bound(self) -> float:
+        if self.exploration or not self.covers:
+            return math.nan
+        return 2 * self.gaps if self.adaptive else self.log_paths / self.rate + max(self.rate * self.t / 8, self.gaps)
+
+    def push_back(self, rate: float) -> float:
+        """Compute every arc's chance, from the target backwards, and return the source's potential."""
+        first, head, link = self.first, self.head, self.link
+        chance = self.chance
+        potential = self.potential
+        totals = self.totals
+        handicap = self.step_cost / rate
+        for node in range(len(potential) - 2, -1, -1):
+            least = math.inf
+            for arc in range(first[node], first[node + 1]):
+                chance[arc] = totals[link[arc]] + potential[head[arc]]
+                least = chance[arc] if chance[arc] < least else least
+            mass = 0.0
+            for arc in range(first[node], first[node + 1]):
+                chance[arc] = exp(rate * (least - chance[arc]))
+                mass += chance[arc]
+            for arc in range(first[node], first[node + 1]):
+                chance[arc] /= mass
+            potential[node] = least - log(mass) / rate + handicap
+        return float(potential[0])
+
+    def push_forward(self, p: Floats) -> None:
+        """Write each link's probability."""
+        first, head, link = self.first, self.head, self.link
+        chance = self.chance
+        visits = self.visits
+        fill(p, 0.0)
+        one_hot(visits, 0)
+        for node in range(len(visits) - 1):
+            here = visits[node] if visits[node] > 1e-40 else 0.0  # smaller products would turn subnormal
+            for arc in range(first[node], first[node + 1]):
+                p[link[arc]] += here * chance[arc]
+                visits[head[arc]] += here * chance[arc]

@@ -1,20 +1,10 @@
-"""Randomized weighted majority: MWU with the step and the bound that suit mistakes."""
+"""Randomized weighted majority (Littlestone and Warmuth, 1994, The weighted majority algorithm)."""
 
 import math
 
-from arena_agents.core.agent import Setting
-from arena_agents.core.native import Struct, kernel
-from arena_agents.core.seat import BOUND, Seat
-from arena_agents.hedge import log_count
-from arena_agents.mwu import Multiplicative, Step, loss_bound, multiply_weights
-
-
-@kernel
-def randomized_weighted_majority(call: int, seat: Seat, own: Step) -> None:
-    if call == BOUND:
-        seat.bound = loss_bound(seat, own) - seat.least_loss
-    else:
-        multiply_weights(call, seat, own)
+from arena.agent.setting import Setting
+from arena_agents.multiplicative import Multiplicative
+from arena_agents.tuning import log_count
 
 
 class RandomizedWeightedMajority(Multiplicative):
@@ -25,10 +15,9 @@ class RandomizedWeightedMajority(Multiplicative):
     Bound: expected mistakes are at most (ln n / a - OPT ln(1 - epsilon)) / epsilon + epsilon S / 2.
     """
 
-    kernel = randomized_weighted_majority
-
-    def prepare(self, setting: Setting) -> Struct:
-        if self.epsilon:
-            return Step(epsilon=self.epsilon)
+    def default_epsilon(self, setting: Setting) -> float:
         odds = math.sqrt(2 * log_count(setting) / setting.horizon)
-        return Step(epsilon=odds / (1 + odds), caution=1 / setting.horizon)
+        return odds / (1 + odds)
+
+    def bound(self) -> float:
+        return self.loss_bound() - self.least_loss

@@ -1,41 +1,14 @@
-"""Regret matching."""
+"""Regret matching (Hart and Mas-Colell, 2000, A simple adaptive procedure leading to correlated equilibrium)."""
 
 import math
 
-from arena_agents.core.agent import Agent, Setting
-from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import assign, dot, normalise_positive
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat
+from arena.agent.rule import Rule
+from arena.agent.seat import PerAction
+from arena.core.compiled import Floats
+from arena.core.compiled.vectors import assign, dot, normalise_positive
 
 
-class Matching(Struct):
-    floor: float  # of the summed regrets
-    squares: float
-
-
-@kernel
-def regret_matching(call: int, seat: Seat, own: Matching) -> None:
-    regrets = seat.state
-    if call == BOUND:
-        seat.bound = math.sqrt(own.squares)
-        return
-    if call == START:
-        own.squares = 0.0
-    elif call == LEARN:
-        loss, floor, squares = seat.signal, own.floor, 0.0
-        expected = dot(seat.strategy, loss)
-        for i in range(seat.n):
-            regret = expected - loss[i]
-            regrets[i] = regrets[i] + regret if regrets[i] + regret > floor else floor
-            squares += regret * regret
-        own.squares += squares
-    elif call == ADMIT:
-        regrets[seat.newcomer] = 0.0
-    assign(seat.strategy, 1.0, regrets)
-    normalise_positive(seat.strategy)
-
-
-class RegretMatching(Agent):
+class RegretMatching(Rule):
     """Plays each action in proportion to the regret for not having played it.
 
     Rule: Q <- Q + r, and p is proportional to [Q]+.
@@ -43,7 +16,27 @@ class RegretMatching(Agent):
     Bound: sqrt(sum |r|^2), which is at most sqrt(n t) for losses in [0, 1].
     """
 
-    kernel = regret_matching
+    regrets: PerAction
+    squares: float
 
-    def prepare(self, setting: Setting) -> Struct:
-        return Matching(floor=-math.inf)
+    floor = -math.inf  # of the summed regrets
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        regrets = self.regrets
+        expected = dot(p, loss)
+        squares = 0.0
+        for i in range(self.n):
+            regret = expected - loss[i]
+            regrets[i] = regrets[i] + regret if regrets[i] + regret > self.floor else self.floor
+            squares += regret * regret
+        self.squares += squares
+
+    def strategy(self, p: Floats) -> None:
+        assign(p, 1.0, self.regrets)
+        normalise_positive(p)
+
+    def bound(self) -> float:
+        return math.sqrt(self.squares)
+
+    def admit(self, action: int) -> None:
+        """A new action has no regret yet."""

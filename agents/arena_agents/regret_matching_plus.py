@@ -1,11 +1,9 @@
-"""RM+: regret matching that forgets negative regret."""
+"""RM+ (Tammelin, 2014, Solving large imperfect information games using CFR+)."""
 
-from arena_agents.core.agent import Agent, Setting
-from arena_agents.core.native import Struct
-from arena_agents.regret_matching import Matching, regret_matching
+from arena_agents.regret_matching import RegretMatching
 
 
-class RegretMatchingPlus(Agent):
+class RegretMatchingPlus(RegretMatching):
     """Regret matching that forgets negative regret.
 
     Rule: Q <- [Q + r]+, and p is proportional to Q.
@@ -14,7 +12,4 @@ class RegretMatchingPlus(Agent):
     """
 
     name = "rm+"
-    kernel = regret_matching
-
-    def prepare(self, setting: Setting) -> Struct:
-        return Matching(floor=0.0)
+    floor = 0.0

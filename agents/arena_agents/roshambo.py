@@ -1,12 +1,14 @@
-"""The 43 bots of the RoShamBo programming competitions, from the open-spiel package."""
+"""The 43 bots of the RoShamBo programming competitions (Billings, 2000), from the open-spiel package."""
 
 import ctypes
 from typing import Any
 
 import numpy as np
 
-from arena_agents.core.agent import Agent, Feedback, Setting
-from arena_agents.core.errors import InputError, choice
+from arena.agent.base import Agent
+from arena.agent.setting import Feedback, Setting
+from arena.core.checks import choice
+from arena.core.errors import InputError
 
 ROCK_PAPER_SCISSORS = [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
 THROWS = 1000  # the bots' tables have this size
@@ -46,7 +48,8 @@ class RoShamBo(Agent):
             raise InputError(f"{self} plays only rps, in sampled mode, for at most {THROWS:,} rounds")
         ctypes.CDLL(None).srandom(ctypes.c_uint(setting.seed))  # the bots draw from the C library's generator
         game = _pyspiel().load_game(f"repeated_game(stage_game=matrix_rps(),num_repetitions={THROWS})")
-        self._state, self._player = game.new_initial_state(), _pyspiel().make_roshambo_bot(0, self.bot)
+        self._state = game.new_initial_state()
+        self._player = _pyspiel().make_roshambo_bot(0, self.bot)
 
     def act(self) -> int:
         return int(self._player.step(self._state))

@@ -1,49 +1,14 @@
-"""Tsallis-INF."""
+"""Tsallis-INF (Zimmert and Seldin, 2021, An optimal algorithm for stochastic and adversarial bandits)."""
 
 import math
 
-from arena_agents.core.agent import Agent
-from arena_agents.core.estimates import Estimator, charge_estimates, forget_estimates
-from arena_agents.core.native import kernel
-from arena_agents.core.numerics import inverse, largest, scale
-from arena_agents.core.seat import ADMIT, BOUND, LEARN, START, Seat, enter
+from arena.core.compiled import Floats
+from arena.core.compiled.vectors import inverse, largest, scale
+from arena_agents.estimates import Estimating
+from arena_agents.tuning import enter
 
 
-class Normaliser(Estimator):
-    distance: float  # (min Lh - z) / sqrt t, which lies between 1 and sqrt n and moves little in a round
-
-
-@kernel
-def tsallis_inf(call: int, seat: Seat, own: Normaliser) -> None:
-    scores, strategy = seat.state, seat.strategy
-    if call == BOUND:
-        seat.bound = 4 * math.sqrt(seat.n * (seat.round + own.variance)) + 1 + own.overshoot
-        return
-    if call == START:
-        own.distance = 1.0
-        forget_estimates(own)
-    elif call == LEARN:
-        charge_estimates(seat, own, 1 / math.sqrt(seat.round + own.variance), 0.0)
-    elif call == ADMIT:
-        enter(scores, seat.newcomer, 0.0)
-    top, eta, distance = largest(scores), 1 / math.sqrt(seat.round + 1 + own.variance), own.distance
-    mass = 0.0
-    for _ in range(50):  # Newton's method on mass^(-1/2), which is nearly linear in the distance
-        mass, slope = 0.0, 0.0
-        for i in range(seat.n):
-            root = 1 / (eta * (top - scores[i]) + distance)
-            strategy[i] = root * root
-            mass += root * root
-            slope += root * root * root
-        if abs(mass - 1) < 1e-10:
-            break
-        distance += mass * (math.sqrt(mass) - 1) / slope
-        distance = distance if distance > 1 else 1.0
-    own.distance = distance
-    scale(strategy, inverse(mass))
-
-
-class TsallisINF(Agent):
+class TsallisINF(Estimating):
     """A bandit learner that needs no horizon, and does better still when losses are merely random.
 
     Rule: p_i = (t + V) / (Lh_i - z)^2 with z such that p sums to 1, and Lh as in EXP3.
@@ -51,8 +16,39 @@ class TsallisINF(Agent):
     Bound: 4 sqrt(n (t + V)) + 1 + U, in expectation (pseudo-regret).
     """
 
+    distance: float  # (min Lh - z) / sqrt t, which lies between 1 and sqrt n and moves little in a round
+
     name = "tsallis-inf"
-    kernel = tsallis_inf
-    feedback = "bandit"
-    draws = True
-    bound_is_expected = True
+
+    def begin(self) -> None:
+        self.distance = 1.0
+
+    def update(self, loss: Floats, p: Floats) -> None:
+        self.charge(loss[self.action], p, 1 / math.sqrt(self.t + self.variance), 0.0)
+
+    def strategy(self, p: Floats) -> None:
+        """Finds z by Newton's method on mass^(-1/2), which is nearly linear in the distance."""
+        scores = self.scores
+        top = largest(scores)
+        eta = 1 / math.sqrt(self.t + 1 + self.variance)
+        distance = self.distance
+        mass = 0.0
+        for _ in range(50):
+            mass = slope = 0.0
+            for i in range(self.n):
+                root = 1 / (eta * (top - scores[i]) + distance)
+                p[i] = root * root
+                mass += root * root
+                slope += root * root * root
+            if abs(mass - 1) < 1e-10:
+                break
+            distance += mass * (math.sqrt(mass) - 1) / slope
+            distance = distance if distance > 1 else 1.0
+        self.distance = distance
+        scale(p, inverse(mass))
+
+    def bound(self) -> float:
+        return 4 * math.sqrt(self.n * (self.t + self.variance)) + 1 + self.overshoot
+
+    def admit(self, action: int) -> None:
+        enter(self.scores, action, 0.0)

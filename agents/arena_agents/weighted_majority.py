@@ -1,32 +1,13 @@
-"""Weighted majority: a deterministic vote among experts."""
+"""Weighted majority (Littlestone and Warmuth, 1994, The weighted majority algorithm)."""
 
 import math
+from typing import Any
 
-from arena_agents.core.agent import Setting
-from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import fill, largest, normalise_positive, position, softmax
-from arena_agents.core.seat import BOUND, PREVIEW, Seat
-from arena_agents.mwu import Multiplicative, Step, multiply_weights
-
-
-@kernel
-def weighted_majority(call: int, seat: Seat, own: Step) -> None:
-    if call == BOUND:
-        mistakes = (math.log(seat.n) - seat.least_loss * math.log1p(-own.epsilon)) / -math.log1p(-own.epsilon / 2)
-        seat.bound = mistakes - seat.least_loss
-    elif call == PREVIEW:
-        # Spreading the strategy over the winning side makes its expected loss the vote's mistake.
-        weights, opinions, votes = seat.strategy, seat.signal, seat.spare
-        softmax(weights, 1.0, seat.state)
-        fill(votes, 0.0)
-        for i in range(seat.n):
-            votes[int(opinions[i])] += weights[i]
-        winner = position(votes, largest(votes))
-        for i in range(seat.n):
-            weights[i] = weights[i] if opinions[i] == winner else 0.0
-        normalise_positive(weights)
-    else:
-        multiply_weights(call, seat, own)
+from arena.agent.seat import PerAction
+from arena.agent.setting import Setting
+from arena.core.compiled import Floats
+from arena.core.compiled.vectors import fill, largest, normalise_positive, position
+from arena_agents.multiplicative import Multiplicative
 
 
 class WeightedMajority(Multiplicative):
@@ -37,10 +18,29 @@ class WeightedMajority(Multiplicative):
     Bound: mistakes are at most (ln n - OPT ln(1 - epsilon)) / -ln(1 - epsilon / 2).
     """
 
-    kernel = weighted_majority
+    votes: PerAction  # by opinion
+
+    def default_epsilon(self, setting: Setting) -> float:
+        return 0.5
+
+    def prepare(self, setting: Setting) -> dict[str, Any]:
+        return {}
 
     def preview(self) -> str:
         return "opinions"
 
-    def prepare(self, setting: Setting) -> Struct:
-        return Step(epsilon=self.epsilon or 0.5)
+    def foresee(self, opinions: Floats, p: Floats) -> None:
+        """Spreading the strategy over the winning side makes its expected loss the vote's mistake."""
+        votes = self.votes
+        self.strategy(p)
+        fill(votes, 0.0)
+        for i in range(self.n):
+            votes[int(opinions[i])] += p[i]
+        winner = position(votes, largest(votes))
+        for i in range(self.n):
+            p[i] = p[i] if opinions[i] == winner else 0.0
+        normalise_positive(p)
+
+    def bound(self) -> float:
+        potential = math.log(self.n) - self.least_loss * math.log1p(-self.epsilon)
+        return potential / -math.log1p(-self.epsilon / 2) - self.least_loss

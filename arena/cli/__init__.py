@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from arena.cli import playing, saved, solving
+from arena.cli import matches, results, solving
 
 app = typer.Typer(
     help="Learning agents play repeated games.",
@@ -15,18 +15,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _command in (
-    playing.play,
-    playing.run,
-    playing.tournament,
-    playing.experts,
+    matches.play,
+    matches.run,
+    matches.tournament,
+    matches.experts,
     solving.solve,
     solving.flow,
     solving.lp,
 ):
     app.command()(_command)
-app.command()(saved.report)
-app.command()(saved.replay)
-app.command("list")(saved.catalogue)
+app.command()(results.report)
+app.command()(results.replay)
+app.command("list")(results.catalogue)
 
 
 def main() -> None:
@@ -36,8 +36,8 @@ def main() -> None:
     try:
         app(prog_name="arena")
     except (ValueError, OSError) as error:
-        from arena.reports.words import printable
-        from arena_agents.core.errors import InputError
+        from arena.core.errors import InputError
+        from arena.reports.text import printable
 
         if not isinstance(error, InputError | OSError):
             raise

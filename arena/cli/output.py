@@ -15,7 +15,7 @@ QUIET_SECONDS = 0.5  # shorter work shows no bar
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    from arena.reports.words import printable
+    from arena.reports.text import printable
 
     print(f"arena: warning: {printable(message)}", file=sys.stderr)
 
@@ -26,7 +26,7 @@ def working(plugins: list[Path] | None = None) -> Iterator[Callable[[float], Non
     from rich.console import Console
     from rich.progress import Progress
 
-    from arena_agents import load_plugin
+    from arena.agent.registry import load_plugin
 
     console, start = Console(stderr=True), time.monotonic()
     bar = Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
@@ -57,7 +57,7 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from arena.reports.words import facts, grids
+    from arena.reports.text import facts, grids
 
     console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 250)
     width = max((len(name) for name, _ in facts(summary)), default=0)
@@ -91,7 +91,7 @@ def split_to_fit(rows: list[list[str]], width: int) -> list[list[list[str]]]:
 
 def finish(result: Any, as_json: bool, judge: bool = True) -> None:
     """Print a result, say where it was saved, and if it is to be judged, exit with the status that it calls for."""
-    from arena.reports.words import printable
+    from arena.reports.text import printable
 
     print_summary(result.summary, as_json)
     if folder := getattr(result, "folder", None):

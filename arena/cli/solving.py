@@ -41,9 +41,9 @@ def solve(
     def solver(progress: Any) -> Any:
         weights = {"toll_weight": toll_weight, "distance_weight": distance_weight}
         loaded = arena.load_game(game, loss=loss, trips=trips, source=source, target=target, **weights)
-        if isinstance(loaded, arena.RouteChoice):
+        if roads := loaded.roads():
             objective = "system" if system else "user"
-            return arena.wardrop(loaded, gap=1e-10 if gap is None else gap, objective=objective, progress=progress)
+            return arena.wardrop(roads, gap=1e-10 if gap is None else gap, objective=objective, progress=progress)
         if out or system:
             raise arena.InputError("--out and --system are for networks; to keep a game's solution, use --json")
         return arena.solve(loaded, gap=gap)

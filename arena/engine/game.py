@@ -1,40 +1,65 @@
-"""What the engine asks of a game."""
+"""What the rest of the package asks of a game."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from arena_agents.core.agent import Agent, Setting
-from arena_agents.core.native import Floats, Ints, Kernel, Struct
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from arena.agent.base import Agent
+from arena.core.checks import choice, whole
+from arena.core.compiled import Floats, Ints, Kernel, Struct
+from arena.core.compiled.faults import is_own
+from arena.core.errors import InputError
+from arena.core.frozen import Frozen
+from arena.core.registry import Registry, hyphenated
+from arena.engine.stage import Layout, Stage
+from arena.networks.network import Network
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from arena.engine.match import Match
+CATALOGUE = Registry[Callable[..., "Game"]]("game", "arena.games.catalogue", "arena.games")
+KINDS = Registry[type["Game"]]("kind of game", "arena.games.catalogue", "arena.games")
+DEFAULT_CYCLES = 1000
 
 
-class Layout(NamedTuple):
-    """The seats as a game lays them out for given agents. Seats that are alike share one `Setting` object."""
+class LossRange(NamedTuple):
+    """A seat's agent sees (cost - low) / span. Each of these is one value, or one for each seat."""
 
-    settings: Sequence[Setting]
-    context: Sequence[int]  # the size of the game's part of each seat's observation
-    weights: Floats | None = None  # a crowd has these, and is logged by group
-    shown: Sequence[bool] | None = None  # whose strategies a crowd logs
-    grows: bool = False
-    plan: Any = None  # the game's own, for `install`
+    low: ArrayLike
+    span: ArrayLike
+    relative: ArrayLike = False  # each round's least cost stands in for `low`
+    clip: ArrayLike = 1.0  # the largest loss; infinity if the span is only a unit
+    open_ended: bool = False  # the game's kernel lifts the clip as it goes
 
 
-class Game(ABC):
-    """Rules, with no state: one object serves any number of matches."""
+class Yardstick(NamedTuple):
+    """How a tournament scores a mean reward. Each of these is one value, or one for each match and side."""
+
+    par: ArrayLike  # the reward that scores 0
+    scale: ArrayLike  # the difference that scores 1
+    forfeit: ArrayLike = -1.0
+
+
+class Game(Frozen):
+    """Rules, which cannot change: one object serves any number of matches, in any threads.
+
+    A subclass from outside the package is known at once by its class's name, hyphenated. For a game of payoffs,
+    subclass `NormalForm`; docs/architecture.md says how to write any other.
+    """
 
     kind: ClassVar[str]  # in saved runs and environment names
     version: ClassVar[int] = 0  # of its environments
+    figures: ClassVar[tuple[str, ...]] = ("strategy",)  # its report's, beyond those of regret and of the measures
     revision = 0  # of its rules; a run that was saved under another cannot be replayed
     name: str
     seats: Sequence[str]
-    measures: tuple[str, ...] = ()
+    measures: Mapping[str, str] = {}  # the log's further columns, with their titles
+    measures_heading: ClassVar[tuple[str, str]] = ("The game's measures", "As they stood at each logged round.")
     preview: str | None = None  # what it can show a seat ahead of play
     feedbacks: tuple[str, ...] = ("full", "bandit")
     default_rounds = 10_000
@@ -42,13 +67,47 @@ class Game(ABC):
     unlisted: tuple[int, ...] = ()  # the seats whose actions are always a graph's paths
     measuring_cost = 0  # about the nanoseconds that a logged round takes beyond any other
     splits = False  # seats play their strategies as they are, whatever the mode
+    alternates = False  # its two seats can update in turn
+    pairwise = False  # a round depends on the two seats' drawn actions, and on nothing else
+
+    def __init_subclass__(cls) -> None:
+        if not is_own(cls.__module__):
+            name = cls.name = vars(cls).get("name", hyphenated(cls.__name__))
+            cls.kind = vars(cls).get("kind", name)
+            CATALOGUE.add(name, cls)
+        if "kind" in vars(cls):
+            KINDS.add(cls.kind, cls)
+
+    # What the engine asks.
 
     @abstractmethod
-    def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout: ...
+    def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
+        """Each seat's actions."""
 
     @abstractmethod
-    def install(self, match: Match) -> tuple[Kernel, Struct]:
-        """Set each seat's `low` and `span`, and return the game's kernel with the struct that it works on."""
+    def loss_range(self, stage: Stage) -> LossRange:
+        """How each seat's costs become the losses that its agent sees, and for which its bound holds."""
+
+    @abstractmethod
+    def install(self, stage: Stage) -> tuple[Kernel, Struct]:
+        """The kernel that answers the calls in `engine.state`, with the struct that it works on."""
+
+    def with_fixed_actions(self) -> Self:
+        """The same game, in which a seat's actions neither grow nor depend on its agent."""
+        return self
+
+    def make_room(self, stage: Stage) -> None:
+        """Enlarge whatever made the kernel pause for room."""
+        raise NotImplementedError
+
+    def check(self, stage: Stage) -> None:
+        """The match has halted. Raise the cause, if it lies in the game's own code."""
+
+    def labels(self, stage: Stage, seat: int, actions: Ints) -> Sequence[str]:
+        labels = stage.layout.settings[seat].labels
+        return [labels[action] for action in actions]
+
+    # What results ask.
 
     @abstractmethod
     def store(self) -> tuple[dict[str, Any], dict[str, DataFrame]]:
@@ -58,21 +117,53 @@ class Game(ABC):
     @abstractmethod
     def restore(cls, options: dict[str, Any], tables: dict[str, DataFrame]) -> Self: ...
 
-    def with_fixed_actions(self) -> Self:
-        """The same game, in which a seat's actions neither grow nor depend on its agent."""
-        return self
+    def facts(self, final: Mapping[str, Any], rounds: int) -> dict[str, Any]:
+        """What a run's summary says beyond `final`, which has the last logged measures and `seats`."""
+        return {}
 
-    def make_room(self, match: Match) -> None:
-        """Enlarge whatever made the kernel halt with NEEDS_ROOM."""
-        raise NotImplementedError
-
-    def labels(self, match: Match, seat: int, actions: Ints) -> Sequence[str]:
-        labels = match.layout.settings[seat].labels
-        return [labels[action] for action in actions]
-
-    def outcome(self, match: Match) -> dict[str, Callable[[], DataFrame]]:
+    def outcome(self, stage: Stage) -> dict[str, Callable[[], DataFrame]]:
         """Makers of tables of the match's final state, beyond the log."""
         return {}
+
+    # What solvers, tournaments and evaluation ask.
+
+    def solve(self, gap: float) -> Any:
+        """Its minmax equilibrium, to that share of the payoffs' range."""
+        raise InputError(f"solve is for zero-sum matrix games, and {self.name} is not one; for a network, use wardrop")
+
+    def roads(self) -> Network | None:
+        """The network whose Wardrop equilibrium is the game's solution, if there is one."""
+        return None
+
+    def value(self, seat: int) -> float | None:
+        """The reward that a seat can secure and be held to, if there is one."""
+        return None
+
+    def yardstick(self, best: Floats, alike: NDArray[np.bool_]) -> Yardstick:
+        """`best` is the best action's mean reward, by match and side. In `alike` matches the entrants are the same."""
+        return Yardstick(best, np.where(best == 0, 1.0, np.abs(best)))
+
+    def round_cost(self, mode: str) -> int:
+        """About how long a round takes, in units of 3 nanoseconds."""
+        return 15 + len(self.seats) * (1250 if mode == "mixed" else 50)
+
+    def standard_field(self, seat: int, mode: str) -> list[Any]:
+        """The agents against which a policy in that seat is scored."""
+        return ["hedge", "rm+"][: len(self.seats)]
+
+    # The same for all games.
+
+    def renamed(self, name: str) -> Self:
+        return self._replace(name=name)
+
+    def seat_number(self, seat: int | str) -> int:
+        if not isinstance(seat, str):
+            return whole("seat", seat, 0, len(self.seats) - 1)
+        return self.seats.index(choice("seat", seat if "_" in seat else f"{seat}_0", self.seats))
+
+    def episode_length(self, max_cycles: int | None) -> int:
+        """By default 1,000 rounds, and never more than a table of rounds has."""
+        return min(whole("max_cycles", DEFAULT_CYCLES if max_cycles is None else max_cycles), self.max_rounds or 10**15)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"

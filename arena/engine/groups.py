@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.engine.board import Place
-from arena.engine.game import Game, Layout
-from arena_agents.core.agent import Agent
+from arena.agent.base import Agent
+from arena.engine.game import Game
+from arena.engine.stage import Layout
+from arena.engine.state import SeatState
 
 
 class Block(NamedTuple):
@@ -25,26 +26,24 @@ class Groups(NamedTuple):
     columns: int
 
 
-def group_seats(game: Game, agents: Sequence[Agent], layout: Layout, seats: Place, by_seat: bool) -> Groups:
+def group_seats(game: Game, agents: Sequence[Agent], layout: Layout, seats: SeatState, by_seat: bool) -> Groups:
     """Also writes each seat's group, share and columns into the seat table."""
-    count = len(agents)
+    shown: Sequence[bool] = [True] * len(agents)
     if layout.weights is None or by_seat:
-        names, members, group = list(game.seats), list(agents), list(range(count))
-        shown: Sequence[bool] = [True] * count
-        seats.share = seats.column_share = 1.0
+        names = list(game.seats)
+        members = list(agents)
+        group = list(range(len(agents)))
+        seats.set(share=1.0, column_share=1.0)
     else:
-        label = {key: str(agent) for key, agent in dict(zip(map(id, agents), agents, strict=True)).items()}
-        by_label = {label[id(agent)]: agent for agent in agents}
-        number = {name: index for index, name in enumerate(by_label)}
-        names, members = list(by_label), list(by_label.values())
-        group = [number[label[id(agent)]] for agent in agents]
+        names, members, group = _by_agent(agents)
         names = names if len(names) > 1 else [game.seats[0].partition("_")[0] + "s"]
-        shown = layout.shown or [True] * count
+        shown = layout.shown or shown
         for field, weights in ("share", layout.weights), ("column_share", layout.weights * shown):
             setattr(seats, field, weights / np.maximum(np.bincount(group, weights), 1e-300)[group])
     blocks: dict[int, Block] = {}
-    first_column, columns = [-1] * count, 0
-    for seat in range(count):
+    first_column = [-1] * len(agents)
+    columns = 0
+    for seat in range(len(agents)):
         if shown[seat]:
             if group[seat] not in blocks:
                 width = layout.settings[seat].actions
@@ -53,3 +52,11 @@ def group_seats(game: Game, agents: Sequence[Agent], layout: Layout, seats: Plac
             first_column[seat] = blocks[group[seat]].columns.start
     seats.set(group=group, first_column=first_column)
     return Groups(names, members, list(blocks.values()), columns)
+
+
+def _by_agent(agents: Sequence[Agent]) -> tuple[list[str], list[Agent], list[int]]:
+    """The distinct agents' labels, an agent for each, and each seat's place among them."""
+    label = {key: str(agent) for key, agent in {id(agent): agent for agent in agents}.items()}
+    by_label = {label[id(agent)]: agent for agent in agents}
+    number = {name: index for index, name in enumerate(by_label)}
+    return list(by_label), list(by_label.values()), [number[label[id(agent)]] for agent in agents]

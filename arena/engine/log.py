@@ -1,16 +1,16 @@
-"""Writing a logged round as one row of floats, and reading such rows back.
-
-A row holds the round, the game's measures, `FIELDS` for each group of seats, then the strategies, their averages and,
-where actions come and go, their numbers.
-"""
+"""Writing a logged round as one record of floats."""
 
 import math
-from typing import NamedTuple
+from typing import Any
 
-from arena.engine.board import MEASURE, Board, Place
-from arena_agents.core.native import Floats, helper, invoke, kernel, signed
-from arena_agents.core.numerics import add, fill, smallest
-from arena_agents.core.seat import BOUND, REACH
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.agent.seat import BOUND
+from arena.core.compiled import Floats, helper, invoke, kernel, signed
+from arena.core.compiled.vectors import add, assign, fill, smallest
+from arena.engine.state import MEASURE, MatchState, SeatState
+from arena.networks.paths import distance_within
 
 BEFORE_LEARNING, AFTER_LEARNING = 0, 1
 FIELDS = (
@@ -25,84 +25,98 @@ FIELDS = (
     "tracking_regret",
     "out_of_reach",
 )
-WIDTH = len(FIELDS)
-ACTION, REWARD, MEAN_REWARD, BEST_MEAN_REWARD, REGRET, REALISED_REGRET, REGRET_BOUND = range(7)
-SWAP, TRACKING, OUT_OF_REACH = range(7, WIDTH)
+LINE = np.dtype([(name, np.float64) for name in FIELDS])  # one group of seats in one round
+Records = NDArray[Any]
+
+
+def record_type(measures: int, groups: int, columns: int, grows: bool) -> np.dtype[Any]:
+    """Where actions come and go, `names` has one more than each one's number, and 0 for an empty place."""
+    return np.dtype(
+        [
+            ("round", np.float64),
+            ("measures", np.float64, (measures,)),
+            ("seats", LINE, (groups,)),
+            ("probability", np.float64, (columns,)),
+            ("average", np.float64, (columns,)),
+            ("names", np.float64, (columns if grows else 0,)),
+        ]
+    )
 
 
 @kernel
-def log_round(call: int, board: Board, now: int) -> None:
+def log_round(call: int, state: MatchState, now: int) -> None:
     """Strategies are logged as they were played, bounds once the agents have seen the round's losses."""
-    row = board.log[board.logged]
+    log = state.log
+    row = log.rows[log.logged]
+    seats_start = 1 + len(state.measures)
+    seats_stop = seats_start + len(FIELDS) * log.groups
     if call == BEFORE_LEARNING:
         fill(row, 0.0)
         row[0] = now
-        invoke(board.game, MEASURE, board, board.rules)
-        for i in range(len(board.measures)):
-            row[1 + i] = board.measures[i]
-        write_strategies(board, row[1 + len(board.measures) + WIDTH * board.groups :])
+        invoke(state.game, MEASURE, state, state.rules)
+        assign(row[1:seats_start], 1.0, state.measures)
+        write_strategies(state, row[seats_stop:])
         return
-    for index in range(board.count):
-        seat = board.seats[index]
-        seat.least_loss, seat.bound = seat.best / seat.span, math.nan
-        if seat.bounded:
-            invoke(seat.kernel, BOUND, seat, seat.own)
-        measure_reach(seat)
-        if board.auditor:
-            invoke(board.auditor, MEASURE, seat, seat.audit)
-        at, share = 1 + len(board.measures) + WIDTH * seat.group, seat.share
-        row[at + ACTION] = seat.action if board.sampled and share == 1 else -1
-        row[at + REWARD] -= share * seat.paid
-        row[at + MEAN_REWARD] -= share * (seat.low_total + seat.paid_total) / now
-        row[at + BEST_MEAN_REWARD] -= share * (seat.low_total + seat.best) / now
-        row[at + REGRET] += share * (seat.expected_total - seat.best)
-        row[at + REALISED_REGRET] += share * (seat.paid_total - seat.best)
-        row[at + REGRET_BOUND] += share * (seat.bound * seat.span + seat.clipped_total)
-        row[at + SWAP] += share * seat.swap_regret
-        row[at + TRACKING] += share * seat.tracking_regret
-        row[at + OUT_OF_REACH] += share * seat.out_of_reach
-    board.logged += 1
-    board.next_due = board.due[board.logged]
+    lines = row[seats_start:seats_stop].view(LINE)
+    for index in range(state.count):
+        seat = state.seats[index]
+        write_line(state, seat, lines[seat.role.group], now)
+    log.logged += 1
+    log.next_due = log.due[log.logged]
 
 
 @helper
-def measure_reach(seat: Place) -> None:
-    if seat.hops:
-        invoke(seat.space, REACH, seat, seat.paths)
-    elif not seat.confined:
-        return
-    least = seat.within_hops if seat.hops else smallest(seat.total)
-    rounding = 1e-9 * abs(seat.low_total + least)
-    seat.out_of_reach = least - seat.best if least - seat.best > rounding else 0.0
+def write_line(state: MatchState, seat: SeatState, line: Any, now: int) -> None:
+    """Add a seat's share to its group's line."""
+    ledger = seat.ledger
+    best = seat.outcome.best
+    share = seat.role.share
+    if state.comparer:
+        invoke(state.comparer, MEASURE, seat, ledger.comparators)
+    line.action = seat.action if state.sampled and share == 1 else -1
+    line.reward -= share * ledger.paid
+    line.mean_reward -= share * (ledger.origin_total + ledger.paid_total) / now
+    line.best_mean_reward -= share * (ledger.origin_total + best) / now
+    line.regret += share * (ledger.expected_total - best)
+    line.realised_regret += share * (ledger.paid_total - best)
+    line.bound += share * regret_bound(seat)
+    line.swap_regret += share * ledger.swap_regret
+    line.tracking_regret += share * ledger.tracking_regret
+    line.out_of_reach += share * out_of_reach(seat)
 
 
 @helper
-def write_strategies(board: Board, out: Floats) -> None:
-    columns = board.columns
-    for index in range(board.count):
-        seat = board.seats[index]
-        at = seat.first_column
+def regret_bound(seat: SeatState) -> float:
+    """The agent's bound in the game's units, with the cost that the clip hid from it."""
+    if not seat.role.bounded or seat.outcome.voids_bound:
+        return math.nan
+    seat.least_loss = seat.outcome.best / seat.role.span
+    seat.bound = math.nan
+    invoke(seat.kernel, BOUND, seat, seat.fields)
+    return seat.bound * seat.role.span + seat.ledger.clipped_total
+
+
+@helper
+def out_of_reach(seat: SeatState) -> float:
+    """How much more the best of the seat's own actions has cost than the best of all."""
+    if not seat.hops and not seat.role.confined:
+        return 0.0
+    total = seat.ledger.total
+    least = distance_within(seat.paths, total, seat.hops) if seat.hops else smallest(total)
+    rounding = 1e-9 * abs(seat.ledger.origin_total + least)
+    return least - seat.outcome.best if least - seat.outcome.best > rounding else 0.0
+
+
+@helper
+def write_strategies(state: MatchState, out: Floats) -> None:
+    columns = state.log.columns
+    for index in range(state.count):
+        seat = state.seats[index]
+        at = seat.role.first_column
         if at >= 0:
-            add(out[at : at + seat.n], seat.column_share, seat.strategy)
-            add(out[columns + at : columns + at + seat.n], seat.column_share / board.weight, seat.average)
-            if board.grows:
+            share = seat.role.column_share
+            add(out[at : at + seat.n], share, seat.strategy)
+            add(out[columns + at : columns + at + seat.n], share / state.weight, seat.ledger.average)
+            if state.grows:
                 for i in range(seat.n):
-                    out[2 * columns + at + i] = 1 + (i if seat.space else signed(seat.names[i]))
-
-
-class Rows(NamedTuple):
-    """Views of logged rows; the first axis of each is the logged round."""
-
-    round: Floats
-    measures: Floats
-    fields: Floats  # round, group, field
-    probability: Floats
-    average: Floats
-    names: Floats  # one more than each action's number, 0 for an empty place; no columns unless actions come and go
-
-
-def split_rows(rows: Floats, measures: int, groups: int, columns: int) -> Rows:
-    start = 1 + measures + WIDTH * groups
-    fields = rows[:, 1 + measures : start].reshape(len(rows), groups, WIDTH)
-    strategies = (rows[:, start + k * columns : start + (k + 1) * columns] for k in range(3))
-    return Rows(rows[:, 0], rows[:, 1 : 1 + measures], fields, *strategies)
+                    out[2 * columns + at + i] = 1 + (i if seat.space else signed(seat.outcome.names[i]))

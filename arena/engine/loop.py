@@ -2,12 +2,25 @@
 
 import math
 
-from arena.engine.board import FORESEE, FULL, GROW, INVALID_STRATEGY, LINKS, PLAY, RESET, Board, Place, round_weight
+from arena.agent.seat import DRAW, LEARN, PREVIEW, START, play_cheapest
+from arena.core.compiled import helper, invoke, kernel
+from arena.core.compiled.draws import derive, pick, uniform
+from arena.core.compiled.vectors import add, clamp, dot, fill, inverse, largest, one_hot, smallest
 from arena.engine.log import AFTER_LEARNING, BEFORE_LEARNING
-from arena_agents.core.draws import derive, pick, uniform
-from arena_agents.core.native import helper, invoke, kernel
-from arena_agents.core.numerics import add, clamp, dot, inverse, one_hot, smallest
-from arena_agents.core.seat import DRAW, LEARN, PREVIEW, START, play_cheapest
+from arena.engine.state import (
+    FORESEE,
+    FULL,
+    GROW,
+    LINKS,
+    NO_DISTRIBUTION,
+    OUT_OF_RANGE,
+    PLAY,
+    RESET,
+    RUNNING,
+    MatchState,
+    SeatState,
+    round_weight,
+)
 
 DECIDE, SETTLE, UPDATE = 1, 2, 4
 WHOLE_ROUND = DECIDE | SETTLE | UPDATE
@@ -15,156 +28,205 @@ NEXT = -1
 
 
 @kernel
-def restart(episode: int, board: Board, seed: int) -> None:
+def restart(episode: int, state: MatchState, seed: int) -> None:
+    """Begin a match, whose draws depend on the seed and the episode alone."""
     root = derive(seed, episode)
-    board.key = derive(root, 0)
-    board.round = board.halted = board.logged = 0
-    board.weight = 0.0
-    board.next_due = board.due[0]
-    for index in range(board.count):
-        seat = board.seats[index]
-        seat.key, seat.dice = derive(root, 2 * index + 1), derive(root, 2 * index + 2)
-        seat.round, seat.n, seat.action, seat.other = 0, seat.capacity, -1, -1
-        seat.expected_total = seat.paid_total = seat.low_total = seat.clipped_total = 0.0
-        for i in range(seat.n):
-            seat.strategy[i] = seat.signal[i] = seat.state[i] = seat.spare[i] = seat.total[i] = seat.average[i] = 0.0
-    invoke(board.game, RESET, board, board.rules)
-    for index in range(board.count):
-        seat = board.seats[index]
-        if board.auditor:
-            invoke(board.auditor, RESET, seat, seat.audit)
+    state.key = derive(root, 0)
+    state.round = 0
+    state.weight = 0.0
+    state.halted = RUNNING
+    state.log.logged = 0
+    state.log.next_due = state.log.due[0]
+    for index in range(state.count):
+        seat = state.seats[index]
+        seat.key = derive(root, 2 * index + 1)
+        seat.draw_key = derive(root, 2 * index + 2)
+        clear(seat)
+    invoke(state.game, RESET, state, state.rules)
+    for index in range(state.count):
+        seat = state.seats[index]
+        if state.comparer:
+            invoke(state.comparer, RESET, seat, seat.ledger.comparators)
         if len(seat.observation):
-            invoke(board.observer, RESET, board, seat)
-        invoke(seat.kernel, START, seat, seat.own)
-
-
-@kernel
-def advance(phases: int, board: Board, until: int) -> None:
-    """Play up to round `until`, or one round if that is NEXT. The phases of a round can be run a call at a time."""
-    seats, turns = board.seats, board.turns
-    until = board.round + 1 if until == NEXT else until
-    while board.round < until and not board.halted:
-        now = board.round + 1
-        due = now == board.next_due
-        at_once = phases == WHOLE_ROUND and turns == 1 and not due  # one visit to each seat, since a crowd's are many
-        for turn in range(turns):
-            if phases & DECIDE and not decide(board, turns * now + turn):
-                return
-            if phases & SETTLE:
-                invoke(board.game, PLAY, board, board.rules)
-                weight = round_weight(board, now) if turn == turns - 1 else 0.0
-                board.weight += weight
-                for index in range(board.count):
-                    if turns == 1 or index == turn:
-                        charge(board, seats[index])
-                    add(seats[index].average, weight, seats[index].strategy)
-                    if at_once:
-                        learn(seats[index], now)
-                if due and turn == turns - 1:
-                    invoke(board.logger, BEFORE_LEARNING, board, now)
-            if not phases & UPDATE:
-                return
-            for index in range(0 if at_once else board.count):
-                if turns == 1 or index == turn:
-                    learn(seats[index], now)
-        board.round = now
-        if due:
-            invoke(board.logger, AFTER_LEARNING, board, now)
-        if board.grows:
-            invoke(board.game, GROW, board, board.rules)
+            invoke(state.observer, RESET, state, seat)
+        invoke(seat.kernel, START, seat, seat.fields)
 
 
 @helper
-def decide(board: Board, counter: int) -> bool:
+def clear(seat: SeatState) -> None:
+    ledger = seat.ledger
+    seat.n = seat.role.capacity
+    seat.round = 0
+    seat.failed = False
+    seat.action = seat.opponent_action = -1
+    ledger.expected_total = ledger.paid_total = ledger.origin_total = ledger.clipped_total = 0.0
+    for vector in seat.strategy, seat.loss, ledger.total, ledger.average:
+        fill(vector, 0.0)
+
+
+@kernel
+def advance(phases: int, state: MatchState, until: int) -> None:
+    """Play up to round `until`, or one round if that is NEXT. The phases of a round can be run a call at a time."""
+    turns = state.turns
+    until = state.round + 1 if until == NEXT else until
+    while state.round < until and not state.halted:
+        now = state.round + 1
+        due = now == state.log.next_due
+        at_once = phases == WHOLE_ROUND and turns == 1 and not due  # one visit to each seat, since a crowd's are many
+        for turn in range(turns):
+            if phases & DECIDE and not decide(state, turns * now + turn):
+                return
+            if phases & SETTLE:
+                settle(state, now, turn, at_once)
+                if due and turn == turns - 1:
+                    invoke(state.log.logger, BEFORE_LEARNING, state, now)
+            if not phases & UPDATE:
+                return
+            if not at_once:
+                for index in range(state.count):
+                    if turns == 1 or index == turn:
+                        learn(state.seats[index], now)
+        state.round = now
+        if due:
+            invoke(state.log.logger, AFTER_LEARNING, state, now)
+        if state.grows:
+            invoke(state.game, GROW, state, state.rules)
+
+
+@helper
+def decide(state: MatchState, counter: int) -> bool:
     """Let seats look ahead, check every strategy and draw from it. False if one is not a distribution."""
-    if board.previews:
-        look_ahead(board)
-    for index in range(board.count):
-        seat = board.seats[index]
-        if seat.given:
+    if state.previews:
+        look_ahead(state)
+    for index in range(state.count):
+        seat = state.seats[index]
+        if seat.role.external:
             one_hot(seat.strategy, seat.action)
-            if not board.noise:
+            if not state.noise:
                 continue
         mass = checked_mass(seat)
         if not mass >= 0:
-            board.halted, board.focus = INVALID_STRATEGY, index
+            state.halted = NO_DISTRIBUTION
+            state.focus = index
             return False
         if seat.space:
-            if seat.gives_lengths:
+            if seat.role.gives_lengths:
                 play_cheapest(seat)
             invoke(seat.space, DRAW, seat, seat.paths)
-        elif seat.draws:
-            draw(seat, counter, mass, board.noise)
+        elif seat.role.draws:
+            draw(seat, counter, mass, state.noise)
     return True
 
 
 @helper
-def checked_mass(seat: Place) -> float:
-    """The sum of the strategy, or NaN if it is not valid."""
-    strategy, mass = seat.strategy, 0.0
+def checked_mass(seat: SeatState) -> float:
+    """The sum of the strategy, or NaN if it is not valid or its agent has failed."""
+    strategy = seat.strategy
+    mass = 0.0
     for i in range(len(strategy)):
         mass += strategy[i] if strategy[i] >= 0 else math.nan
-    return mass if (mass < math.inf if seat.space else abs(mass - 1) < 1e-6) else math.nan
+    is_valid = mass < math.inf if seat.space else abs(mass - 1) < 1e-6
+    return mass if is_valid and not seat.failed else math.nan
 
 
 @helper
-def draw(seat: Place, counter: int, mass: float, noise: float) -> None:
-    level = uniform(seat.dice, counter)
-    if noise and uniform(seat.dice, -counter) < noise:
+def draw(seat: SeatState, counter: int, mass: float, noise: float) -> None:
+    level = uniform(seat.draw_key, counter)
+    if noise and uniform(seat.draw_key, -counter) < noise:
         seat.action = int(level * seat.n)
     else:
         seat.action = pick(seat.strategy, mass * level)
 
 
 @helper
-def look_ahead(board: Board) -> None:
+def look_ahead(state: MatchState) -> None:
     """Give the seat that asked its preview, unless that would show it another seat's draw."""
-    for index in range(board.count):
-        if board.seats[index].previews:
-            board.focus = index
-        elif board.seats[index].opaque:
+    for index in range(state.count):
+        if state.seats[index].role.previews:
+            state.focus = index
+        elif state.seats[index].opaque:
             return
-    seat = board.seats[board.focus]
-    invoke(board.game, FORESEE, board, board.rules)
-    invoke(seat.kernel, PREVIEW, seat, seat.own)
+    seat = state.seats[state.focus]
+    invoke(state.game, FORESEE, state, state.rules)
+    invoke(seat.kernel, PREVIEW, seat, seat.fields)
 
 
 @helper
-def charge(board: Board, seat: Place) -> None:
-    """Enter the round in the ledger, and write what the agent may see of it."""
-    loss, strategy, total, signal = seat.loss, seat.strategy, seat.total, seat.signal
-    if seat.relative:
-        seat.low = smallest(loss)
-    low, gain, clip = seat.low, inverse(seat.span), seat.clip
+def settle(state: MatchState, now: int, turn: int, with_learning: bool) -> None:
+    """The game gives the costs, and they are charged to the seats whose turn it is."""
+    invoke(state.game, PLAY, state, state.rules)
+    weight = round_weight(state, now) if turn == state.turns - 1 else 0.0
+    state.weight += weight
+    for index in range(state.count):
+        seat = state.seats[index]
+        if seat.role.checks_range and not within_range(seat):
+            state.halted = OUT_OF_RANGE
+            state.focus = index
+        if state.turns == 1 or index == turn:
+            charge(state, seat)
+            reveal(state, seat)
+        add(seat.ledger.average, weight, seat.strategy)
+        if with_learning:
+            learn(seat, now)
+
+
+@helper
+def within_range(seat: SeatState) -> bool:
+    cost = seat.outcome.cost
+    low = smallest(cost) if seat.relative else seat.role.low
+    rounding = 1e-9 * seat.role.span + 1e-15 * abs(low)
+    return low - rounding <= smallest(cost) and largest(cost) <= low + seat.outcome.clip * seat.role.span + rounding
+
+
+@helper
+def charge(state: MatchState, seat: SeatState) -> None:
+    """Enter the round in the ledger, and scale its costs into the agent's losses."""
+    role = seat.role
+    ledger = seat.ledger
+    cost = seat.outcome.cost
+    strategy = seat.strategy
+    total = ledger.total
+    loss = seat.loss
+    origin = smallest(cost) if seat.relative else role.low
+    gain = inverse(role.span)
+    clip = seat.outcome.clip
     expected = 0.0
-    for i in range(len(loss)):
-        excess = loss[i] - low
+    for i in range(len(cost)):
+        excess = cost[i] - origin
         total[i] += excess
         expected += strategy[i] * excess
-        signal[i] = clamp(excess * gain, clip)
-    if not board.sampled:
-        seat.paid = low + expected
-        seat.paid_total += expected
+        loss[i] = clamp(excess * gain, clip)
+    if state.sampled:
+        ledger.paid = dot(seat.path, cost) if seat.space else cost[seat.action]
+        ledger.paid_total += ledger.paid - origin
     else:
-        seat.paid = dot(seat.played, loss) if seat.space else loss[seat.action]
-        seat.paid_total += seat.paid - low
-    seat.expected_total += expected
-    seat.low_total += low
-    if seat.unbounded and seat.bounded:
-        seat.clipped_total += max(expected - seat.span * dot(strategy, signal), 0.0)
-    if seat.feedback != FULL:
-        seat.other = -1
-        for i in range(len(loss)):
-            seen = seat.feedback == LINKS and seat.played[i] > 0 if seat.space else i == seat.action
-            signal[i] = signal[i] if seen else math.nan
-    if board.auditor:
-        invoke(board.auditor, PLAY, seat, seat.audit)
-    if len(seat.observation):
-        invoke(board.observer, PLAY, board, seat)
+        ledger.paid = origin + expected
+        ledger.paid_total += expected
+    ledger.expected_total += expected
+    ledger.origin = origin
+    ledger.origin_total += origin
+    if role.open_ended and role.bounded:
+        ledger.clipped_total += max(expected - role.span * dot(strategy, loss), 0.0)
+    if state.comparer:
+        invoke(state.comparer, PLAY, seat, ledger.comparators)
 
 
 @helper
-def learn(seat: Place, now: int) -> None:
+def reveal(state: MatchState, seat: SeatState) -> None:
+    """Leave the agent only what its feedback shows."""
+    if seat.role.feedback == FULL:
+        seat.opponent_action = seat.outcome.opponent
+    else:
+        loss = seat.loss
+        for i in range(len(loss)):
+            seen = seat.role.feedback == LINKS and seat.path[i] > 0 if seat.space else i == seat.action
+            loss[i] = loss[i] if seen else math.nan
+    if len(seat.observation):
+        invoke(state.observer, PLAY, state, seat)
+
+
+@helper
+def learn(seat: SeatState, now: int) -> None:
     seat.round = now
-    if seat.learns:
-        invoke(seat.kernel, LEARN, seat, seat.own)
+    if seat.role.learns:
+        invoke(seat.kernel, LEARN, seat, seat.fields)

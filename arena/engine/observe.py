@@ -6,9 +6,9 @@ losses that it saw (0 where hidden), and the game's context. Where losses can pa
 
 import math
 
-from arena.engine.board import FULL, RESET, Board, Place
-from arena_agents.core.native import Singles, helper, kernel
-from arena_agents.core.numerics import clamp
+from arena.core.compiled import Singles, helper, kernel
+from arena.core.compiled.vectors import clamp
+from arena.engine.state import FULL, RESET, MatchState, SeatState
 
 
 @helper
@@ -24,31 +24,34 @@ def age(observation: Singles, frame: int) -> None:
 
 
 @helper
-def shown(loss: float, seat: Place) -> float:
-    if not seat.unbounded:
+def shown(loss: float, seat: SeatState) -> float:
+    if not seat.role.open_ended:
         return clamp(loss, 1.0)
     loss = clamp(loss, math.inf)
     return loss / (1 + loss)
 
 
 @kernel
-def observe(call: int, board: Board, seat: Place) -> None:
-    out, context, signal, n = seat.observation, seat.context, seat.signal, seat.n
+def observe(call: int, state: MatchState, seat: SeatState) -> None:
+    """Empty a seat's window, or add the round just played to it."""
+    out = seat.observation
+    context = seat.outcome.context
+    n = seat.n
     frame = frame_size(n, len(context))
     if call == RESET:
         for i in range(len(out)):
-            out[i] = i % frame == 0
+            out[i] = 1.0 if i % frame == 0 else 0.0
     else:
         age(out, frame)
         out[0] = 0.0
-        out[1] = shown((seat.paid - seat.low) / seat.span, seat)
-        drawn = board.sampled or seat.feedback != FULL
-        played = seat.played if drawn and seat.space else seat.strategy
-        share = 0.0 if drawn and not seat.space else 1.0
+        out[1] = shown((seat.ledger.paid - seat.ledger.origin) / seat.role.span, seat)
+        drawn = state.sampled or seat.role.feedback != FULL
+        one_action = drawn and not seat.space
+        played = seat.path if drawn and seat.space else seat.strategy
         for i in range(n):
-            out[2 + i] = clamp(share * played[i], 1.0)
-            out[2 + n + i] = shown(signal[i], seat)
-        if not share:
+            out[2 + i] = 0.0 if one_action else clamp(played[i], 1.0)
+            out[2 + n + i] = shown(seat.loss[i], seat)
+        if one_action:
             out[2 + seat.action] = 1.0
     for i in range(len(context)):
         out[2 + 2 * n + i] = context[i]

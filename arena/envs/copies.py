@@ -4,20 +4,20 @@ import itertools
 
 import numpy as np
 
-from arena.engine.board import INVALID_STRATEGY, Board, Place
+from arena.core.compiled import Floats, Ints, Kernel, Matrix, SingleMatrix, Singles, Struct, helper, invoke, kernel
+from arena.core.compiled.draws import derive, uniform
+from arena.core.compiled.vectors import assign
 from arena.engine.loop import NEXT, WHOLE_ROUND, checked_mass, draw, learn
 from arena.engine.match import Match
 from arena.engine.observe import age
-from arena_agents.core.draws import derive, uniform
-from arena_agents.core.native import Floats, Ints, Kernel, Matrix, SingleMatrix, Singles, Struct, helper, invoke, kernel
-from arena_agents.core.numerics import assign
+from arena.engine.state import NO_DISTRIBUTION, MatchState, SeatState
 
 BAD_ACTION, HALTED = 1, 2
 
 
 class Entry(Struct):
-    board: Board
-    opponent: Place
+    state: MatchState
+    opponent: SeatState
 
 
 class Copies(Struct):
@@ -45,7 +45,7 @@ def begin_copies(copies: Copies) -> int:
     for copy in range(len(copies.rewards)):
         seed, episode = copies.seeds[copy], copies.episodes[copy]
         copies.current[copy] = copy * copies.pool + int(uniform(derive(seed, episode), -2) * copies.pool)
-        invoke(copies.restart, episode, copies.entries[copies.current[copy]].board, seed)
+        invoke(copies.restart, episode, copies.entries[copies.current[copy]].state, seed)
         copies.episodes[copy], copies.rewards[copy] = episode + 1, 0.0
     copies.round = 0
     return 0
@@ -65,15 +65,15 @@ def step_copies(copies: Copies) -> int:
         return BAD_ACTION
     outcome = 0
     for copy in range(len(copies.rewards)):
-        board = copies.entries[copies.current[copy]].board
-        seat = board.seats[copies.seat]
+        state = copies.entries[copies.current[copy]].state
+        seat = state.seats[copies.seat]
         if copies.choices:
             seat.action = copies.actions[copy]
         else:
             assign(seat.strategy, 1.0, copies.weights[copy])
-        invoke(copies.advance, WHOLE_ROUND, board, NEXT)
-        copies.rewards[copy] = 0.0 - seat.paid
-        outcome = HALTED if board.halted else outcome
+        invoke(copies.advance, WHOLE_ROUND, state, NEXT)
+        copies.rewards[copy] = 0.0 - seat.ledger.paid
+        outcome = HALTED if state.halted else outcome
     return outcome
 
 
@@ -90,7 +90,7 @@ def look_up_copies(copies: Copies) -> int:
         opponent = entry.opponent
         mass = checked_mass(opponent)
         if not mass >= 0:
-            entry.board.halted, entry.board.focus, outcome = INVALID_STRATEGY, 1 - copies.seat, HALTED
+            entry.state.halted, entry.state.focus, outcome = NO_DISTRIBUTION, 1 - copies.seat, HALTED
             continue
         draw(opponent, copies.round, mass, 0.0)
         pair = np.uint64(actions[copy] * opponent.n + opponent.action)
@@ -99,20 +99,20 @@ def look_up_copies(copies: Copies) -> int:
         for i in range(frame):
             copies.observations[np.uint64(copy * width + i)] = frames[pair, i]
         rewards[copy] = copies.payoffs[pair]
-        if opponent.learns:
-            assign(opponent.signal, 1.0, copies.signals[pair])
-            opponent.other = actions[copy]
+        if opponent.role.learns:
+            assign(opponent.loss, 1.0, copies.signals[pair])
+            opponent.opponent_action = actions[copy]
             learn(opponent, copies.round)
     return outcome
 
 
 def tabulate(copies: Copies, match: Match, seat: int) -> None:
-    """Play every pair of actions once, in a match with an `Outside` agent of window 1 in both seats."""
-    match.seats.given = True
+    """Play every pair of actions once, in a match with an `ExternalSeat` agent of window 1 in both seats."""
+    match.seats.external = True
     match.restart(0)
     sizes, action, noted = match.seats.every("n"), match.seats.every("action"), []
     for action[seat], action[1 - seat] in itertools.product(range(sizes[seat]), range(sizes[1 - seat])):  # noqa: B020
-        match.play(match.board.round + 1)
+        match.play(match.state.round + 1)
         frame = match.seats.observation[match.observed[seat]].copy()
-        noted.append((frame, 0.0 - match.seats.every("paid")[seat], match.vector("signal", 1 - seat).copy()))
+        noted.append((frame, 0.0 - match.seats.every("paid")[seat], match.vector("loss", 1 - seat).copy()))
     copies.frames, copies.payoffs, copies.signals = map(np.array, zip(*noted, strict=True))

@@ -1,30 +1,22 @@
 """Copies of a match in which one seat is played from outside, and built-in agents play the others."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from arena.agent.registry import AgentLike, make_agents
+from arena.core.checks import whole, within_limit
+from arena.core.compiled import Kernel, Singles
+from arena.core.compiled.draws import resolve_seed
+from arena.core.errors import InputError
 from arena.engine.loop import advance, restart
 from arena.engine.match import Match
-from arena.engine.terms import Terms
+from arena.engine.options import MatchOptions
 from arena.envs.copies import BAD_ACTION, HALTED, Copies, Entry, begin_copies, look_up_copies, step_copies, tabulate
-from arena.envs.seating import (
-    checked_weights,
-    horizon,
-    make_agents,
-    mark_outside,
-    open_match,
-    outside_agents,
-    seat_number,
-    spaces_of,
-)
+from arena.envs.external import checked_weights, mark_outside, outside_agents, spaces_of
 from arena.formats.load import GameLike, load_game
-from arena.games.matrix import MatrixGame
-from arena_agents.core.draws import resolve_seed
-from arena_agents.core.errors import InputError, whole, within_limit
-from arena_agents.core.native import Kernel, Singles
-from arena_agents.core.registry import AgentLike
 
 TABLED_CELLS = 2500
 
@@ -48,15 +40,15 @@ class Fleet:
         **game_options: Any,
     ) -> None:
         self.game = game = load_game(game, **game_options)
-        self.seat, self.max_cycles, self.round = seat_number(game, seat), horizon(game, max_cycles), -1
+        self.seat, self.max_cycles, self.round = game.seat_number(seat), game.episode_length(max_cycles), -1
         pool, seats = make_agents(opponent), range(len(game.seats))
         if not pool:
             raise InputError("the pool of opponents is empty")
         within_limit("copies times opponents", whole("num_envs", count) * len(pool), 100_000)
         (outside,) = outside_agents(game, [self.seat], window, actions)
-        terms = Terms(self.max_cycles, mode, [feedback if at == self.seat else "full" for at in seats], noise)
+        terms = MatchOptions(self.max_cycles, mode, [feedback if at == self.seat else "full" for at in seats], noise)
         casts = [[outside if at == self.seat else other for at in seats] for other in pool]
-        self._matches = [open_match(game, cast, terms) for _ in range(count) for cast in casts]
+        self._matches = [Match(game, cast, terms) for _ in range(count) for cast in casts]
         first = self._matches[0]
         self.action_space, self.observation_space = spaces_of(first, self.seat)
         (width,), size = self.observation_space.shape, first.layout.settings[self.seat].actions
@@ -66,21 +58,26 @@ class Fleet:
                 raise InputError("the pool's opponents leave the seat different actions; give the game routes=")
             mark_outside(match, self.seat)
             match.seats.bind("observation", self._observed, self.seat, row // len(pool) * width, [width])
-            entries.bind("board", match.board, row)
+            entries.bind("state", match.state, row)
             entries.bind("opponent", match.seats, row, (self.seat + 1) % len(seats))
         self._copies = copies = Copies(
             entries=entries, pool=len(pool), seat=self.seat, restart=restart, advance=advance
         )
         copies.current, copies.seeds, copies.episodes, copies.actions = np.zeros((4, count), np.int64)
-        copies.choices = self._choices = size if first.seats.every("given")[self.seat] else 0
+        copies.choices = self._choices = size if first.seats.every("external")[self.seat] else 0
         copies.weights = np.zeros((0 if self._choices else count, size))
         copies.bind("rewards", np.zeros(count))
         self._actions, self.rewards = copies.actions, copies.rewards
-        self._normalise, self._hosted = not first.layout.settings[self.seat].graph, any(m.hosts for m in self._matches)
+        self._normalise, self._hosted = (
+            not first.layout.settings[self.seat].graph,
+            any(m.callbacks for m in self._matches),
+        )
         copies.observations, self._stepper = self._observed, step_copies
-        simple = self._choices and not noise and not any(match.hosts or match.board.previews for match in self._matches)
-        if simple and count > 1 and isinstance(game, MatrixGame) and game.payoff.size <= TABLED_CELLS:
-            tabulate(copies, open_match(game, outside_agents(game, seats, 1, actions), terms), self.seat)
+        simple = (
+            self._choices and not noise and not any(match.callbacks or match.state.previews for match in self._matches)
+        )
+        if simple and count > 1 and game.pairwise and math.prod(np.diff(first.starts)) <= TABLED_CELLS:
+            tabulate(copies, Match(game, outside_agents(game, seats, 1, actions), terms), self.seat)
             self._stepper = look_up_copies
 
     @property
@@ -128,5 +125,5 @@ class Fleet:
         outcome: int = work.call(self._copies)
         if outcome == HALTED or self._hosted:
             for match in self.matches:
-                match.play(match.board.round)  # makes room, or raises what went wrong
+                match.play(match.state.round)  # makes room, or raises what went wrong
         return outcome

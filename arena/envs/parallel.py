@@ -7,15 +7,15 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
+from arena.core.compiled import Singles
+from arena.core.compiled.draws import resolve_seed
+from arena.core.errors import InputError
 from arena.engine.loop import NEXT, SETTLE, UPDATE, WHOLE_ROUND, advance
 from arena.engine.match import Match
-from arena.engine.terms import Terms
+from arena.engine.options import MatchOptions
+from arena.envs.external import checked_weights, mark_outside, outside_agents, spaces_of
 from arena.envs.render import RENDER_MODES, checked_render_mode, render
-from arena.envs.seating import checked_weights, horizon, mark_outside, open_match, outside_agents, spaces_of
 from arena.formats.load import GameLike, load_game
-from arena_agents.core.draws import resolve_seed
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Singles
 
 DECIDED = SETTLE | UPDATE  # the phases that are left when `play`'s agents have done the deciding
 Step = tuple[dict[str, Singles], dict[str, float], dict[str, bool], dict[str, bool], dict[str, dict[str, Any]]]
@@ -43,10 +43,10 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
             "render_modes": RENDER_MODES,
             "render_fps": 4,
         }
-        self.max_cycles, self.render_mode = horizon(self.game, max_cycles), checked_render_mode(render_mode)
+        self.max_cycles, self.render_mode = self.game.episode_length(max_cycles), checked_render_mode(render_mode)
         seats = range(len(self.game.seats))
-        terms = Terms(self.max_cycles, mode, feedback, noise)
-        self.match = open_match(self.game, outside_agents(self.game, seats, window, actions), terms)
+        terms = MatchOptions(self.max_cycles, mode, feedback, noise)
+        self.match = Match(self.game, outside_agents(self.game, seats, window, actions), terms)
         self.possible_agents: list[str] = list(self.game.seats)
         self.agents: list[str] = []
         for seat in seats:
@@ -64,13 +64,13 @@ class GameEnv(ParallelEnv):  # type: ignore[misc]
         """Note where each seat's numbers lie. Memory views reach single numbers several times faster than NumPy."""
         match, seats = self.match, self.match.seats
         self._actions, self._paid = seats.every("action").data, seats.every("paid").data
-        self._advance = {phases: advance.partial(phases, match.board, NEXT) for phases in (WHOLE_ROUND, DECIDED)}
+        self._advance = {phases: advance.partial(phases, match.state, NEXT) for phases in (WHOLE_ROUND, DECIDED)}
         self._seats = [
-            (name, seat, match.layout.settings[seat].actions if seats.every("given")[seat] else 0)
+            (name, seat, match.layout.settings[seat].actions if seats.every("external")[seat] else 0)
             for seat, name in enumerate(self.possible_agents)
         ]
         self._strategies = np.split(seats.strategy, match.starts[1:])
-        signals = np.split(seats.signal, match.starts[1:])
+        signals = np.split(seats.loss, match.starts[1:])
         self._outputs = [
             (name, seat, seats.observation[match.observed[seat]], signals[seat], match.feedback[seat] == "full")
             for seat, name in enumerate(self.possible_agents)

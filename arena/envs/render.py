@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.checks import choice
 from arena.engine.match import Match
-from arena.reports.words import printable
-from arena_agents.core.errors import choice
+from arena.reports.text import printable
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 MOST_SEATS, MOST_ACTIONS = 4, 12
@@ -20,12 +20,12 @@ def render(match: Match, mode: str | None) -> Any:
     """Each seat's last reward and its average play so far. "human" prints the text."""
     if mode is None:
         return None
-    title, seats = f"{match.game.name}, round {match.board.round}", {}
+    title, seats = f"{match.game.name}, round {match.state.round}", {}
     for seat, name in enumerate(match.game.seats[:MOST_SEATS]):
-        average = match.vector("average", seat) / (match.board.weight or 1)
+        average = match.vector("average", seat) / (match.state.weight or 1)
         shown = np.sort(np.argsort(-average, kind="stable")[:MOST_ACTIONS])
         numbers = match.action_numbers(seat)[shown]
-        reward = 0.0 - match.seats.every("paid")[seat] if match.board.round else 0.0
+        reward = 0.0 - match.seats.every("paid")[seat] if match.state.round else 0.0
         seats[f"{name}, reward {reward:.4g}"] = dict(
             zip(match.game.labels(match, seat, numbers), average[shown], strict=True)
         )

@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 import gymnasium
 
+from arena.core.compiled import Singles
 from arena.engine.match import Match
 from arena.envs.fleet import Fleet
 from arena.envs.render import RENDER_MODES, checked_render_mode, render
-from arena_agents.core.native import Singles
 
 
 class SingleEnv(gymnasium.Env[Any, Any]):

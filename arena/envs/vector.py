@@ -7,11 +7,11 @@ import gymnasium
 import numpy as np
 from gymnasium.vector.utils import batch_space
 
+from arena.core.compiled import Singles
+from arena.core.errors import InputError
 from arena.engine.match import Match
 from arena.envs.fleet import Fleet
 from arena.envs.render import RENDER_MODES, checked_render_mode, render
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Singles
 
 
 class VectorEnv(gymnasium.vector.VectorEnv[Singles, Any, Any]):

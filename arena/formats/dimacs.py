@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from arena.core.checks import within_limit
+from arena.core.errors import InputError
 from arena.formats.numbers import read_numbers
 from arena.formats.tntp import node_ids
 from arena.networks.network import MAX_LINKS, MAX_NODES, Network
-from arena_agents.core.errors import InputError, within_limit
 
 
 def read_dimacs(text: str, name: str) -> Network:

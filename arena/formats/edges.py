@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from arena.core.checks import flag
+from arena.core.errors import InputError
 from arena.formats.numbers import read_numbers
 from arena.formats.table import Table
 from arena.networks import links, trips
 from arena.networks.columns import FileNotes
 from arena.networks.headings import Heading, is_named, plain_name, read_ignore
-from arena_agents.core.errors import InputError, flag
 
 INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
 DURATION = re.compile(r"\d+ days?|(\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?")  # as pandas and spreadsheets write one

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from arena_agents.core.errors import InputError, unknown, within_limit
-from arena_agents.core.text import parse
+from arena.core.checks import within_limit
+from arena.core.errors import InputError, unknown
+from arena.core.text import parse
 
 Source = str | os.PathLike[str]
 MAX_BYTES = 1_500_000_000

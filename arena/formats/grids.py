@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from arena.core.errors import InputError, unknown
 from arena.formats.files import Source, only_options, reading, split_options
 from arena.formats.numbers import is_number, read_numbers, spelt_number
 from arena.formats.table import TOTALS, Table
@@ -15,7 +16,6 @@ from arena.games.expert_columns import INDEX_COLUMNS, TIME_COLUMNS, find_experts
 from arena.games.experts import ExpertAdvice
 from arena.games.opinions import TRUTHS
 from arena.networks.headings import plain_name
-from arena_agents.core.errors import InputError, unknown
 
 CORNER = re.compile(r"(?i)rows?|actions?|strateg(y|ies)|names?|labels?|id|index|unnamed: 0|.+[/\\].+")  # heads labels
 EXPERT_OPTIONS = ("outcome", "score", "experts")

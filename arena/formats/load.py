@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from arena.engine.game import Game
+from arena.core.checks import flag
+from arena.core.errors import InputError, unknown
+from arena.core.text import parse
+from arena.engine.game import CATALOGUE, Game
 from arena.formats import tntp
 from arena.formats.dimacs import read_dimacs
 from arena.formats.edges import is_edge_list, read_edges, read_trip_list
@@ -15,15 +18,13 @@ from arena.formats.files import Source, only_options, opening, read_text, readin
 from arena.formats.grids import EXPERT_OPTIONS, load_days, read_experts, read_grid
 from arena.formats.nfg import read_nfg
 from arena.formats.table import TABLE_SUFFIXES, Table
-from arena.games.catalogue import CATALOGUE, from_catalogue
+from arena.games.catalogue import from_catalogue
 from arena.games.flow import FlowGame
 from arena.games.matrix import MatrixGame
 from arena.games.routes import RouteChoice
 from arena.games.routes.base import as_network
 from arena.networks.generated import NETWORKS
 from arena.networks.network import Network
-from arena_agents.core.errors import InputError, flag, unknown
-from arena_agents.core.text import parse
 
 GameLike = Game | Network | Source
 NETWORK_OPTIONS = ("trips", "source", "target", "demand", "toll_weight", "distance_weight")
@@ -50,7 +51,7 @@ def load_game(game: GameLike, **options: Any) -> Game:
             f"{game!r:.60} is not a game; for a matrix, use MatrixGame(payoff=...) or MatrixGame(loss=...)"
         )
     path, written = split_options(game)
-    if isinstance(game, str) and (name := parse(game.partition(":")[0])[0]) in CATALOGUE:
+    if isinstance(game, str) and CATALOGUE.knows(name := parse(game.partition(":")[0])[0]):
         return from_catalogue(name, _with_days(parse(game)[1] | options))
     given, suffix = options, path.suffix.lower()
     options = written | given

@@ -10,11 +10,11 @@ import highspy
 import numpy as np
 from scipy import sparse
 
+from arena.core.arrays import LARGEST
+from arena.core.compiled import Floats
+from arena.core.errors import InputError
 from arena.formats.files import Source, read_text, reading
 from arena.formats.mps_text import require_no_arithmetic, require_single_sets, require_used, take_header
-from arena.games.arrays import LARGEST
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats
 
 TINY = 1e-12  # HiGHS drops a coefficient of this size or less, whatever its options
 MAGNIFY = 88  # powers of ten, which lift 1 / LARGEST to TINY

@@ -2,8 +2,8 @@
 
 import re
 
+from arena.core.errors import InputError
 from arena.formats.files import line_of
-from arena_agents.core.errors import InputError
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _SENSE = re.compile(r"^[ \t]*OBJSEN[SC]E?\b[ \t:]*(?:\n(?:\*.*)?[ \t]*)*(\S*)[ \t]*$", _FLAGS)

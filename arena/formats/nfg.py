@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.arrays import MAX_CELLS
+from arena.core.checks import within_limit
+from arena.core.compiled import Floats
+from arena.core.errors import InputError
 from arena.formats.files import line_of
 from arena.formats.numbers import read_numbers
-from arena.games.arrays import MAX_CELLS
 from arena.games.matrix import MatrixGame
-from arena_agents.core.errors import InputError, within_limit
-from arena_agents.core.native import Floats
 
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}"]|[^\s,{}"]+', re.DOTALL)
 

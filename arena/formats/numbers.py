@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats
+from arena.core.compiled import Floats
+from arena.core.errors import InputError
 
 _TIDY = str.maketrans("\u2212\u2013\u00a0\u202f\u2009\u2019", "--   '")
 _CURRENCY = r"(?:[$€£¥] ?)?"

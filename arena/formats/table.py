@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from arena.core.arrays import MAX_CELLS
+from arena.core.checks import choice, flag, within_limit
+from arena.core.compiled import Floats, Ints
+from arena.core.errors import InputError
 from arena.formats.files import only_options, read_text
 from arena.formats.numbers import is_number, read_numbers
-from arena.games.arrays import MAX_CELLS
-from arena_agents.core.errors import InputError, choice, flag, within_limit
-from arena_agents.core.native import Floats, Ints
 
 SEPARATORS = "\t;|,"  # a comma last, since it may be a decimal mark
 MARKS = {"point": ".", "comma": ","}

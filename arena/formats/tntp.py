@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from arena.core.checks import number, within_limit
+from arena.core.compiled import Floats, Ints
+from arena.core.errors import InputError
 from arena.formats.files import line_of
 from arena.formats.numbers import read_numbers, spelt_number
 from arena.networks.columns import FileNotes
 from arena.networks.network import MAX_LINKS, MAX_NODES
-from arena_agents.core.errors import InputError, number, within_limit
-from arena_agents.core.native import Floats, Ints
 
 FIELDS = ("from", "to", "capacity", "length", "free_flow_time", "b", "power", "speed", "toll")
 TOLL = FIELDS.index("toll")

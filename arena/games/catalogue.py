@@ -1,6 +1,6 @@
 """Games by name. A maker's docstring and parameters are what `arena list` shows."""
 
-import inspect
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -8,16 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from arena.engine.game import Game
-from arena.games.arrays import MAX_CELLS
+from arena.core.arrays import MAX_CELLS
+from arena.core.checks import whole, within_limit
+from arena.core.errors import InputError
+from arena.core.text import build, spell
+from arena.engine.game import CATALOGUE, Game
 from arena.games.experts import ExpertAdvice
 from arena.games.flow import FlowGame
 from arena.games.matrix import MatrixGame
 from arena.games.routes import RouteChoice
 from arena.networks.generated import NETWORKS, grid
 from arena.networks.network import Network
-from arena_agents.core.errors import InputError, whole, within_limit
-from arena_agents.core.text import build, spell
+
+ROUTE_KEYS = ("drivers", "traffic", "routes", "ceiling", "source", "target")
 
 
 def rps(size: int = 3) -> MatrixGame:
@@ -82,22 +85,24 @@ def flow(rows: int = 4, columns: int | None = None) -> Game:
 
 
 def _on_network(make: Callable[..., Network], drivers: int | None) -> Callable[..., Game]:
-    """A maker that takes the network's parameters and the route game's."""
+    """A maker that takes the network's parameters, and those of the route game."""
 
+    @functools.wraps(make, assigned=("__doc__",))
     def maker(**arguments: Any) -> Game:
-        options = {key: arguments.pop(key) for key in usual if key in arguments}
-        return RouteChoice(
-            make(**arguments), **({"drivers": drivers} if options.get("traffic") is None else {}) | options
-        )
+        options = {key: arguments.pop(key) for key in ROUTE_KEYS if key in arguments}
+        crowd = {"drivers": drivers} if options.get("traffic") is None else {}
+        return RouteChoice(make(**arguments), **crowd | options)
 
-    usual = {"drivers": drivers, "traffic": None, "routes": None, "ceiling": None, "source": None, "target": None}
-    extra = [inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=value) for key, value in usual.items()]
-    maker.__signature__ = inspect.Signature([*inspect.signature(make).parameters.values(), *extra])  # type: ignore[attr-defined]
-    maker.__doc__ = make.__doc__
+    vars(maker)["further_keys"] = ROUTE_KEYS
     return maker
 
 
-CATALOGUE: dict[str, Callable[..., Game]] = {
+def from_catalogue(name: str, arguments: dict[str, Any]) -> Game:
+    maker = CATALOGUE.find(name)
+    return build(name, maker, arguments, getattr(maker, "further_keys", ())).renamed(spell(name, arguments))
+
+
+_MAKERS: dict[str, Callable[..., Game]] = {
     "rps": rps,
     "matching-pennies": matching_pennies,
     "lopsided": lopsided,
@@ -107,10 +112,5 @@ CATALOGUE: dict[str, Callable[..., Game]] = {
     "flow": flow,
     **{name: _on_network(make, 100 if name in ("pigou", "braess") else None) for name, make in NETWORKS.items()},
 }
-KINDS: dict[str, type[Game]] = {game.kind: game for game in (MatrixGame, ExpertAdvice, RouteChoice, FlowGame)}
-
-
-def from_catalogue(name: str, arguments: dict[str, Any]) -> Game:
-    game = build(name, CATALOGUE[name], arguments)
-    game.name = spell(name, arguments)
-    return game
+for _name, _maker in _MAKERS.items():
+    CATALOGUE.setdefault(_name, _maker)  # a user's game that came first keeps its name

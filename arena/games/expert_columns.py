@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from arena.games.labels import is_unlabelled, matching_order
+from arena.core.compiled import Floats
+from arena.core.errors import InputError, unknown
+from arena.core.labels import is_unlabelled, matching_order
 from arena.games.opinions import Cells, read_cells
 from arena.networks.headings import Heading, plain_name
-from arena_agents.core.errors import InputError, unknown
-from arena_agents.core.native import Floats
 
 TIME_COLUMNS = {"round", "day", "date", "timestamp", "step", "week", "month", "year", "hour", "weekday"}
 INDEX_COLUMNS = {"", "time", "t", "index", "id", "#"}  # only as the first; elsewhere they could be an expert's name

@@ -2,81 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
-from arena.engine.board import FORESEE, FULL, MEASURE, PLAY, Board, Place
-from arena.engine.game import Game, Layout
-from arena.engine.match import Match
-from arena.games.arrays import checked_labels, checked_matrix, long_form, wide_form
+from arena.agent.base import Agent
+from arena.agent.setting import Setting
+from arena.core.arrays import checked_labels, checked_matrix, divisor, long_form, wide_form
+from arena.core.checks import choice, number, whole
+from arena.core.compiled import Floats, Kernel, Struct
+from arena.core.errors import InputError
+from arena.engine.game import Game, LossRange, Yardstick
+from arena.engine.stage import Layout, Stage
 from arena.games.expert_columns import frame_columns, opinion_arrays
+from arena.games.expert_rounds import ADVERSARIES, TABLE, Advice, expert_advice
 from arena.games.opinions import SCORES, score_opinions
-from arena_agents.core.agent import Agent, Setting
-from arena_agents.core.draws import derive, uniform
-from arena_agents.core.errors import InputError, choice, number, whole
-from arena_agents.core.native import Floats, Kernel, Matrix, Struct, helper, kernel
-from arena_agents.core.numerics import assign, dot, fill, smallest
 
-ADVERSARIES = ("random", "switching", "majority", "leader")
-TABLE, RANDOM, SWITCHING, MAJORITY, LEADER = range(-1, 4)
+NAMED_EXPERTS = 100  # in a summary
 DEFAULTS = {"edge": 0.2, "period": 500}
 USERS = {"edge": ("random", "switching"), "period": ("switching",)}  # the adversaries on which each has an effect
-
-
-class Advice(Struct):
-    source: int
-    losses: Matrix
-    opinions: Matrix  # scaled to [0, 1]; empty if there are none
-    sides: Matrix  # each round, experts who agree share a number below n
-    edge: float
-    period: int
-    opinion: Floats  # for the coming round
-    outcome: float
-    known: Floats  # the last strategy that an adversary may see
-
-
-@helper
-def gather_opinions(board: Board, seat: Place, rules: Advice, now: int) -> None:
-    opinion = rules.opinion
-    if rules.source in (RANDOM, SWITCHING):
-        today, era = derive(board.key, now), now // rules.period if rules.source == SWITCHING else 0
-        best, rules.outcome = (derive(board.key, -2) % seat.n + era) % seat.n, uniform(today, -2) < 0.5
-        for i in range(seat.n):
-            opinion[i] = abs(rules.outcome - (uniform(today, i) < 0.5 - rules.edge * (i == best)))
-    elif rules.source == MAJORITY:
-        for i in range(seat.n):
-            opinion[i] = i % 2
-    elif now < len(rules.opinions):
-        assign(opinion, 1.0, rules.opinions[now])
-    assign(seat.context, 1.0 if seat.feedback == FULL else 0.0, opinion)  # with one's own loss they tell everybody's
-
-
-@kernel
-def expert_advice(call: int, board: Board, rules: Advice) -> None:
-    seat, now = board.seats[0], board.round
-    if call == MEASURE:
-        seat.best = smallest(seat.total)
-        return
-    if call == FORESEE:
-        assign(seat.signal, 1.0 if seat.n > 1 else 0.0, rules.sides[now] if rules.source == TABLE else rules.opinion)
-        return
-    if call != PLAY:
-        fill(rules.known, 0.0)
-    elif rules.source == TABLE:
-        assign(seat.loss, 1.0, rules.losses[now])
-    elif rules.source == LEADER:
-        for i in range(seat.n):
-            seat.loss[i] = 1.0 if i > 1 else (i + now + 1) % 2 * (1.0 if now else 0.5)
-    else:
-        if rules.source == MAJORITY:
-            rules.outcome = dot(rules.known if seat.opaque else seat.strategy, rules.opinion) <= 0.5
-            assign(rules.known, 1.0, seat.strategy)
-        for i in range(seat.n):
-            seat.loss[i] = abs(rules.opinion[i] - rules.outcome)
-    gather_opinions(board, seat, rules, now + 1 if call == PLAY else 0)
 
 
 class ExpertAdvice(Game):
@@ -93,14 +40,19 @@ class ExpertAdvice(Game):
     """
 
     kind = "expert_advice"
+    figures = ("mistakes", "strategy")
     seats = ("learner_0",)
+    worst: float | None  # the most that an expert could lose in a round, or None if losses have no natural range
+    low: float  # these two enclose every loss
+    high: float
+    scale: float  # the difference in loss that a learner who sees all takes as 1
 
     def __init__(
         self,
         *,
-        losses: Any = None,
-        opinions: Any = None,
-        outcomes: Any = None,
+        losses: ArrayLike | None = None,
+        opinions: ArrayLike | None = None,
+        outcomes: ArrayLike | None = None,
         score: str | None = None,
         adversary: str | None = None,
         experts: int | Iterable[Any] | None = None,
@@ -151,17 +103,7 @@ class ExpertAdvice(Game):
         self._set_range(worst)
 
     def _set_range(self, worst: float | None) -> None:
-        """`worst` is the most that an expert could lose in a round, or None if losses have no natural range.
-
-        `low` and `high` enclose every loss. `scale` is the difference in loss that a learner who sees all takes as 1.
-        """
-        self.worst = worst
-        if worst is None:
-            self.low, self.high = float(self.losses.min()), float(self.losses.max())
-            self.scale = _divisor(np.ptp(self.losses, axis=1).max())
-        else:
-            self.low, self.high = 0.0, worst
-            self.scale = _divisor(worst)
+        vars(self).update(_ranges(self.losses, worst))
 
     @property
     def revision(self) -> int:  # type: ignore[override]
@@ -170,23 +112,41 @@ class ExpertAdvice(Game):
             return 0
         low, high = (0.0, 1.0) if _within_unit(self.losses) else (self.losses.min(), self.losses.max())
         lows = self.losses.min(axis=1) if self.worst is None else self.low
-        return 0 if np.all(lows == low) and self.scale == _divisor(high - low) else 1
+        return 0 if np.all(lows == low) and self.scale == divisor(high - low) else 1
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
         has_opinions = self.preview is not None or len(self.opinions) > 0
         return Layout([Setting(len(self.experts), rounds, self.experts)], [len(self.experts) * has_opinions])
 
-    def install(self, match: Match) -> tuple[Kernel, Struct]:
+    def loss_range(self, stage: Stage) -> LossRange:
         # A loss counted from the round's least would tell a bandit how the other experts did.
-        sees_all = match.sees_all[0]
-        span = self.scale if sees_all else _divisor(self.high - self.low)
-        match.seats.set(low=self.low, span=span, relative=sees_all and self.worst is None)
+        sees_all = stage.sees_all[0]
+        span = self.scale if sees_all else divisor(self.high - self.low)
+        return LossRange(self.low, span, relative=sees_all and self.worst is None)
+
+    def install(self, stage: Stage) -> tuple[Kernel, Struct]:
         source = ADVERSARIES.index(self.adversary) if self.adversary else TABLE
         rules = Advice(source=source, losses=self.losses, opinions=self.opinions, edge=self.edge, period=self.period)
         rules.opinion, rules.known = np.zeros((2, len(self.experts)))
-        if source == TABLE and match.board.previews:
+        if source == TABLE and stage.state.previews:
             rules.sides = pd.DataFrame(self.opinions).rank(axis=1, method="dense").to_numpy() - 1
         return expert_advice, rules
+
+    def facts(self, final: Mapping[str, Any], rounds: int) -> dict[str, Any]:
+        (seat,) = final["seats"].values()
+        best = -seat["best_mean_reward"] * rounds
+        return {
+            "loss": best + seat["regret"],
+            "realised_loss": best + seat["realised_regret"],
+            "best_loss": best,
+            "regret": seat["regret"],
+            "bound": seat["bound"],
+            "experts": self.experts[:NAMED_EXPERTS],
+            "score": self.score or ("zero-one" if self.preview else "losses as given"),
+        }
+
+    def yardstick(self, best: Floats, alike: NDArray[np.bool_]) -> Yardstick:
+        return Yardstick(best, self.scale)
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
         if self.adversary:
@@ -205,12 +165,14 @@ class ExpertAdvice(Game):
             unused = [key for key, users in USERS.items() if options["adversary"] not in users]
             return cls(**{key: value for key, value in options.items() if key not in unused})
         game = cls(losses=wide_form(tables["advice"]), experts=options["experts"], name=options["name"])
-        if "opinion" in tables["advice"]:
-            game.opinions = tables["advice"]["opinion"].to_numpy().reshape(game.losses.shape)
-            game.preview = options["preview"]
-            game.score = options.get("score", "zero-one" if game.preview else "absolute")
-            game._set_range(options["worst"] if "worst" in options else _evident_worst(game))
-        return game
+        if "opinion" not in tables["advice"]:
+            return game
+        game = game._replace(
+            opinions=tables["advice"]["opinion"].to_numpy().reshape(game.losses.shape),
+            preview=options["preview"],
+            score=options.get("score", "zero-one" if options["preview"] else "absolute"),
+        )
+        return game._replace(**_ranges(game.losses, options["worst"] if "worst" in options else _evident_worst(game)))
 
 
 def _parameter(key: str, value: float | None, adversary: str | None) -> float:
@@ -222,12 +184,15 @@ def _parameter(key: str, value: float | None, adversary: str | None) -> float:
     return value
 
 
+def _ranges(losses: Floats, worst: float | None) -> dict[str, float | None]:
+    if worst is not None:
+        return {"worst": worst, "low": 0.0, "high": worst, "scale": divisor(worst)}
+    spread = np.ptp(losses, axis=1).max()
+    return {"worst": None, "low": float(losses.min()), "high": float(losses.max()), "scale": divisor(spread)}
+
+
 def _within_unit(losses: Floats) -> bool:
     return bool(losses.min() >= 0 and losses.max() <= 1)
-
-
-def _divisor(width: float) -> float:
-    return max(float(width), 1e-300) if width > 0 else 1.0
 
 
 def _evident_worst(game: ExpertAdvice) -> float | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, Self
@@ -9,21 +10,23 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from arena.engine.board import FORESEE, MEASURE, PLAY, Board
-from arena.engine.game import Game, Layout
-from arena.engine.match import Match
+from arena.agent.base import Agent
+from arena.agent.setting import Setting
+from arena.core.compiled import Floats, Kernel, Struct, helper, kernel
+from arena.core.compiled.vectors import fill, largest, smallest
+from arena.core.errors import InputError
+from arena.engine.game import Game, LossRange
+from arena.engine.stage import Layout, Stage
+from arena.engine.state import FORESEE, MEASURE, PLAY, RESET, MatchState
+from arena.games.matrix_rounds import GAP, LAST_GAP, LOWER, MEASURES, UPPER
 from arena.games.routes.base import as_network
 from arena.networks.demand import make_demand, require_routes
 from arena.networks.network import Network
 from arena.networks.paths import Paths, make_paths, path_graph, path_space
 from arena.networks.search import search
-from arena_agents.core.agent import Agent, Setting
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats, Kernel, Struct, helper, kernel
-from arena_agents.core.numerics import fill, largest, smallest
 
 
-class Cuts(Struct):
+class PathsAndPrices(Struct):
     paths: Paths
     price: Floats  # 1 / capacity
     scratch: Floats
@@ -42,29 +45,43 @@ def distance(paths: Paths, lengths: Floats) -> float:
 
 
 @kernel
-def flow_game(call: int, board: Board, rules: Cuts) -> None:
-    path, edge = board.seats[0], board.seats[1]
-    price, scratch = rules.price, rules.scratch
-    if call == FORESEE:
-        seat, other = (edge, path) if board.focus else (path, edge)
-        priced(seat.signal, 1.0 - 2 * board.focus, price, other.strategy)
+def flow_game(call: int, state: MatchState, rules: PathsAndPrices) -> None:
+    """Answer the engine's calls."""
+    path, edge = state.seats[0], state.seats[1]
+    price = rules.price
+    if call == RESET:
+        edge.outcome.voids_bound = False
+    elif call == FORESEE and state.focus == 0:
+        priced(path.preview, 1.0, price, edge.strategy)
+    elif call == FORESEE:
+        priced(edge.preview, -1.0, price, path.strategy)
     elif call == PLAY:
-        priced(edge.loss, -1.0, price, path.played if board.sampled else path.strategy)
-        edge.bounded = edge.bounded and smallest(edge.loss) >= edge.low * (1 + 1e-12)  # a walk may use a link twice
-        if board.sampled:
-            fill(path.loss, 0.0)
-            path.loss[edge.action] = price[edge.action]
+        priced(edge.outcome.cost, -1.0, price, path.path if state.sampled else path.strategy)
+        if smallest(edge.outcome.cost) < edge.role.low * (1 + 1e-12):  # a walk may use a link twice
+            edge.outcome.voids_bound = True
+        if state.sampled:
+            fill(path.outcome.cost, 0.0)
+            path.outcome.cost[edge.action] = price[edge.action]
         else:
-            priced(path.loss, 1.0, price, edge.strategy)
+            priced(path.outcome.cost, 1.0, price, edge.strategy)
     elif call == MEASURE:
-        for averages in range(2):
-            share = 1 / board.weight if averages else 1.0
-            priced(scratch, share, price, edge.average if averages else edge.strategy)
-            lower = distance(rules.paths, scratch)
-            priced(scratch, share, price, path.average if averages else path.strategy)
-            upper = largest(scratch)
-            board.measures[1 - averages], board.measures[2], board.measures[3] = max(upper - lower, 0.0), lower, upper
-        path.best, edge.best = distance(rules.paths, path.total), smallest(edge.total)
+        lower, upper = secured(rules, 1.0, path.strategy, edge.strategy)
+        state.measures[LAST_GAP] = max(upper - lower, 0.0)
+        lower, upper = secured(rules, 1 / state.weight, path.ledger.average, edge.ledger.average)
+        state.measures[GAP] = max(upper - lower, 0.0)
+        state.measures[LOWER] = lower
+        state.measures[UPPER] = upper
+        path.outcome.best = distance(rules.paths, path.ledger.total)
+        edge.outcome.best = smallest(edge.ledger.total)
+
+
+@helper
+def secured(rules: PathsAndPrices, share: float, flow: Floats, picks: Floats) -> tuple[float, float]:
+    """What that share of the picks secures for the edge's seat, and what that share of the flow concedes to it."""
+    priced(rules.scratch, share, rules.price, picks)
+    lower = distance(rules.paths, rules.scratch)
+    priced(rules.scratch, share, rules.price, flow)
+    return lower, largest(rules.scratch)
 
 
 class FlowGame(Game):
@@ -74,7 +91,7 @@ class FlowGame(Game):
 
     kind = "flow_game"
     seats = ("path_0", "edge_0")
-    measures = ("gap", "last_gap", "lower", "upper")
+    measures = MEASURES | {"lower": "What the edge's average secures", "upper": "What the path's average concedes"}
     preview = "losses"
     unlisted = (0,)
 
@@ -96,16 +113,22 @@ class FlowGame(Game):
             [Setting(len(links), rounds, links, graph=self._graph), Setting(len(links), rounds, links)], [0, 0]
         )
 
-    def install(self, match: Match) -> tuple[Kernel, Struct]:
-        trips, span = self.network.trips, float(self._price.max()) or 1.0
-        paths = make_paths(self.network.graph(self._links), trips.origin, trips.destination)
-        match.seats.bind("space", path_space, 0)
-        match.seats.bind("paths", paths, 0)
-        match.seats.set(low=(0.0, -span), span=span)
-        return flow_game, Cuts(paths=paths, price=self._price, scratch=np.zeros(len(self._price)))
+    def loss_range(self, stage: Stage) -> LossRange:
+        span = float(self._price.max()) or 1.0
+        return LossRange((0.0, -span), span, clip=(math.inf, 1.0))
 
-    def outcome(self, match: Match) -> dict[str, Callable[[], pd.DataFrame]]:
-        flow, picked = (match.vector("average", seat) / match.board.weight for seat in (0, 1))
+    def install(self, stage: Stage) -> tuple[Kernel, Struct]:
+        trips = self.network.trips
+        paths = make_paths(self.network.graph(self._links), trips.origin, trips.destination)
+        stage.seats.bind("space", path_space, 0)
+        stage.seats.bind("paths", paths, 0)
+        return flow_game, PathsAndPrices(paths=paths, price=self._price, scratch=np.zeros(len(self._price)))
+
+    def standard_field(self, seat: int, mode: str) -> list[Any]:
+        return ["best-response"] if seat else super().standard_field(seat, mode)
+
+    def outcome(self, stage: Stage) -> dict[str, Callable[[], pd.DataFrame]]:
+        flow, picked = (stage.vector("average", seat) / stage.state.weight for seat in (0, 1))
         return {
             "nodes": self.network.node_table,
             "links": partial(self.network.link_table, average_flow=flow, picked=picked),

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
-from arena.engine.board import FORESEE, FULL, MEASURE, PLAY, RESET, Board, Place
-from arena.engine.game import Game, Layout
-from arena.engine.match import Match
-from arena.games.arrays import (
+from arena.agent.base import Agent
+from arena.agent.setting import Setting
+from arena.core.arrays import (
     LARGEST,
     checked_labels,
     checked_matrix,
@@ -21,94 +21,17 @@ from arena.games.arrays import (
     require_finite,
     wide_form,
 )
-from arena.games.labels import is_unlabelled, matching_order
-from arena_agents.core.agent import Agent, Setting
-from arena_agents.core.errors import InputError, number
-from arena_agents.core.native import Floats, Kernel, Matrix, Struct, helper, kernel
-from arena_agents.core.numerics import assign, fill, largest, one_hot, smallest
+from arena.core.checks import number
+from arena.core.compiled import Floats, Kernel, Struct
+from arena.core.errors import InputError
+from arena.core.labels import is_unlabelled, matching_order
+from arena.engine.game import Game, LossRange, Yardstick
+from arena.engine.stage import Layout, Stage
+from arena.games.matrix_rounds import MEASURES, Payoffs, matrix_game
+from arena.solvers.matrix.minmax import PayoffMatrix, Solution, solve_matrix
 
-
-class Payoffs(Struct):
-    payoff: Matrix
-    transposed: Matrix  # so that sampled play reads a column as it reads a row
-    least: float
-    constant: float
-    by_row: Floats
-    by_column: Floats
-
-
-@helper
-def products(rules: Payoffs, x: Floats, y: Floats) -> None:
-    """With B = payoff - least, write B y and x'B in one pass. The shift keeps a constant game exact."""
-    payoff, least, by_row, by_column = rules.payoff, rules.least, rules.by_row, rules.by_column
-    rows, columns = payoff.shape
-    fill(by_column, 0.0)
-    for block in range(rows // 4):
-        i = 4 * block
-        x0, x1, x2, x3 = x[i], x[i + 1], x[i + 2], x[i + 3]
-        sum0 = sum1 = sum2 = sum3 = 0.0
-        for j in range(columns):
-            b0, b1 = payoff[i, j] - least, payoff[i + 1, j] - least
-            b2, b3 = payoff[i + 2, j] - least, payoff[i + 3, j] - least
-            sum0, sum1, sum2, sum3 = sum0 + b0 * y[j], sum1 + b1 * y[j], sum2 + b2 * y[j], sum3 + b3 * y[j]
-            by_column[j] += b0 * x0 + b1 * x1 + b2 * x2 + b3 * x3
-        by_row[i], by_row[i + 1], by_row[i + 2], by_row[i + 3] = sum0, sum1, sum2, sum3
-    for i in range(rows - rows % 4, rows):
-        x0, sum0 = x[i], 0.0
-        for j in range(columns):
-            b0 = payoff[i, j] - least
-            sum0 += b0 * y[j]
-            by_column[j] += b0 * x0
-        by_row[i] = sum0
-
-
-@helper
-def affine(out: Floats, offset: float, sign: float, values: Floats) -> None:
-    for i in range(len(out)):
-        out[i] = offset + sign * values[i]
-
-
-@helper
-def show_opponent(seat: Place, opponent: Place, sampled: bool) -> None:
-    if len(seat.context) and seat.feedback == FULL:
-        if sampled:
-            one_hot(seat.context, opponent.action)
-        else:
-            assign(seat.context, 1.0, opponent.strategy)
-
-
-@kernel
-def matrix_game(call: int, board: Board, rules: Payoffs) -> None:
-    row, column = board.seats[0], board.seats[1]
-    if call == RESET:
-        fill(row.context, 0.0)
-        fill(column.context, 0.0)
-        return
-    if call == PLAY:
-        show_opponent(row, column, board.sampled)
-        show_opponent(column, row, board.sampled)
-        if board.sampled:
-            row.other, column.other = column.action, row.action
-            affine(row.loss, 0.0, -1.0, rules.transposed[column.action])
-            affine(column.loss, -rules.constant, 1.0, rules.payoff[row.action])
-            return
-    by_row, by_column, least, measures = rules.by_row, rules.by_column, rules.least, board.measures
-    for averages in range(1 + (call == MEASURE)):
-        x, y = (row.average, column.average) if averages else (row.strategy, column.strategy)
-        if call != MEASURE or averages or board.sampled:  # mixed play has just computed the current strategies'
-            products(rules, x, y)
-        if call == MEASURE:
-            mass = board.weight if averages else 1.0
-            lower, upper = smallest(by_column) / mass, largest(by_row) / mass
-            measures[1 - averages] = upper - lower if upper > lower else 0.0
-            measures[2], measures[3] = least + lower, least + upper
-    if call == PLAY:
-        affine(row.loss, -least, -1.0, by_row)
-        affine(column.loss, least - rules.constant, 1.0, by_column)
-    elif call == FORESEE:
-        affine(board.seats[board.focus].signal, 0.0, 2.0 * board.focus - 1, by_column if board.focus else by_row)
-    else:
-        row.best, column.best = smallest(row.total), smallest(column.total)
+SOLVED_CELLS = 1_000_000  # a larger game is not solved just to summarise a run
+PURE_OPPONENTS = 8
 
 
 def _labelled(table: pd.DataFrame, axis: str, labels: Iterable[Any] | None) -> tuple[pd.DataFrame, Iterable[Any]]:
@@ -131,14 +54,17 @@ class MatrixGame(Game):
 
     kind = "matrix_game"
     seats = ("row_0", "column_0")
-    measures = ("gap", "last_gap", "lower", "upper")
+    figures = ("strategy", "simplex")
+    measures = MEASURES
+    alternates = True
+    pairwise = True
     preview = "losses"
 
     def __init__(
         self,
         *unnamed: Any,
-        payoff: Any = None,
-        loss: Any = None,
+        payoff: ArrayLike | None = None,
+        loss: ArrayLike | None = None,
         rows: Iterable[Any] | None = None,
         columns: Iterable[Any] | None = None,
         constant: float = 0.0,
@@ -152,18 +78,19 @@ class MatrixGame(Game):
             table, columns = _labelled(table, "columns", columns)
         matrix = copied_matrix("the matrix", table)
         self.payoff = matrix if loss is None else 0.0 - matrix
-        self.payoff.flags.writeable = False
         self.rows = checked_labels("row", rows, matrix.shape[0])
         self.columns = checked_labels("column", columns, matrix.shape[1])
         self.constant = number("constant", constant, -LARGEST)
-        self.floors, self.ceilings = self.payoff.min(axis=1), self.payoff.max(axis=0)  # of each row, and each column
-        self.least, self.most = float(self.floors.min()), float(self.ceilings.max())
+        self._matrix = PayoffMatrix(self.payoff)
+        self.least = self._matrix.least
+        self.most = self._matrix.most
+        self.span = self._matrix.span
         require_finite("the matrix", matrix, self.least, self.most)
         self.measuring_cost = matrix.size // 5
         self.name = name or "{}x{} game".format(*matrix.shape)
 
     @classmethod
-    def from_payoffs(cls, row_payoff: Any, column_payoff: Any, **labels: Any) -> Self:
+    def from_payoffs(cls, row_payoff: ArrayLike, column_payoff: ArrayLike, **labels: Any) -> Self:
         """A game from both players' payoffs, each indexed [row, column]. They must have a constant sum.
 
         Two DataFrames are matched by label.
@@ -193,10 +120,15 @@ class MatrixGame(Game):
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.columns)
 
-    @property
-    def span(self) -> float:
-        """The payoffs' range; 1 for a constant game, so that it can always divide."""
-        return max(self.most - self.least, 1e-300) if self.most > self.least else 1.0
+    def solve(self, gap: float) -> Solution:
+        return solve_matrix(self._matrix, gap)
+
+    @functools.cached_property
+    def solution(self) -> Solution:
+        return solve_matrix(self._matrix)
+
+    def _minmax(self, seat: int) -> Floats:
+        return (self.solution.column if seat else self.solution.row).copy()
 
     @functools.cached_property
     def _transposed(self) -> Floats:
@@ -210,15 +142,56 @@ class MatrixGame(Game):
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
         sides = (self.rows, self.payoff), (self.columns, self._column_payoff)
-        return Layout([Setting(len(labels), rounds, labels, payoff) for labels, payoff in sides], self.shape[::-1])
+        return Layout(
+            [
+                Setting(len(labels), rounds, labels, payoff, functools.partial(self._minmax, seat))
+                for seat, (labels, payoff) in enumerate(sides)
+            ],
+            self.shape[::-1],
+        )
 
-    def install(self, match: Match) -> tuple[Kernel, Struct]:
-        match.seats.set(low=(-self.most, self.least - self.constant), span=self.span)
+    def loss_range(self, stage: Stage) -> LossRange:
+        return LossRange((-self.most, self.least - self.constant), self.span)
+
+    def install(self, stage: Stage) -> tuple[Kernel, Struct]:
         rules = Payoffs(payoff=self.payoff, least=self.least, constant=self.constant)
         rules.by_row, rules.by_column = map(np.zeros, self.shape)
-        if match.terms.mode == "sampled":
+        if stage.options.mode == "sampled":
             rules.transposed = self._transposed
         return matrix_game, rules
+
+    def facts(self, final: Mapping[str, Any], rounds: int) -> dict[str, Any]:
+        return {"value": self.solution.value if self.payoff.size <= SOLVED_CELLS else None}
+
+    def outcome(self, stage: Stage) -> dict[str, Callable[[], pd.DataFrame]]:
+        return {"equilibrium": self._equilibrium_table} if self.payoff.size <= SOLVED_CELLS else {}
+
+    def _equilibrium_table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                "seat": np.repeat(self.seats, self.shape),
+                "action": np.concatenate([np.arange(size) for size in self.shape]),
+                "probability": np.concatenate([self.solution.row, self.solution.column]),
+            }
+        )
+
+    def value(self, seat: int) -> float:
+        return self.constant - self.solution.value if seat else self.solution.value
+
+    def yardstick(self, best: Floats, alike: NDArray[np.bool_]) -> Yardstick:
+        worst = np.array([self.least - self.value(0), self.value(0) - self.most])
+        return Yardstick([self.value(0), self.value(1)], self.span, worst / self.span)
+
+    def round_cost(self, mode: str) -> int:
+        return 15 + (self.payoff.size // 8 if mode == "mixed" else sum(self.shape) // 3)
+
+    def standard_field(self, seat: int, mode: str) -> list[Any]:
+        """Pure actions, uniform and minmax play, learners, and two exploiters."""
+        labels = self.rows if seat else self.columns
+        spread = np.unique(np.linspace(0, len(labels) - 1, PURE_OPPONENTS).round().astype(int))
+        pure = [{"agent": "fixed", "action": labels[at]} for at in spread]
+        others = ["fixed", "minmax", "hedge", "rm+", "follow-the-leader", "best-response"]
+        return [*pure, *others, "pattern-hedge"] if mode == "sampled" else [*pure, *others]
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
         options = {"name": self.name, "rows": self.rows, "columns": self.columns, "constant": self.constant}

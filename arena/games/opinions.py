@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from arena.games.arrays import checked_matrix
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats, Ints
+from arena.core.arrays import checked_matrix
+from arena.core.compiled import Floats, Ints
+from arena.core.errors import InputError
 
 SCORES = ("zero-one", "absolute", "squared")
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}

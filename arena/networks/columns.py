@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from arena.core.compiled import Floats
+from arena.core.errors import InputError
 from arena.networks.headings import Heading, is_named
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats
 
 TRUE = {"1", "true", "t", "yes", "y"}
 FALSE = {"0", "false", "f", "no", "n"}

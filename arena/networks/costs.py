@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from arena.core.compiled import Floats
+from arena.core.errors import InputError
 from arena.networks.columns import Column, Columns, disagree, first_given
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats
 
 BPR_B = 0.15
 BPR_POWER = 4.0

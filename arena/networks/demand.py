@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from arena.core.checks import within_limit
+from arena.core.compiled import Floats, Indices, Ints, Struct, helper
+from arena.core.errors import InputError
 from arena.networks.network import Network
 from arena.networks.search import Graph, Searcher, make_trees, search
-from arena_agents.core.errors import InputError, within_limit
-from arena_agents.core.native import Floats, Indices, Ints, Struct, helper
 
 
 class Demand(Struct):

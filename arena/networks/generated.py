@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from arena.core.checks import flag, number, whole, within_limit
 from arena.networks.network import MAX_NODES, Network
-from arena_agents.core.errors import flag, number, whole, within_limit
 
 
 def pigou(power: int = 1, toll: float = 0.0, demand: float = 1.0) -> Network:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from arena_agents.core.errors import InputError, unknown
+from arena.core.errors import InputError, unknown
 
 WITH_UNIT = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")

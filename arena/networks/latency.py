@@ -1,6 +1,6 @@
 """Link costs: a constant, plus terms coefficient * (flow / reference) ** power."""
 
-from arena_agents.core.native import Floats, Matrix, Struct, helper
+from arena.core.compiled import Floats, Matrix, Struct, helper
 
 
 class Latency(Struct):

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from arena.core.errors import InputError
 from arena.networks.columns import FALSE, TRUE, Column, Columns, Doubt
 from arena.networks.headings import Heading, plain_name, with_aliases
-from arena_agents.core.errors import InputError
 
 ATTRIBUTES = {
     "from": ("source", "tail", "init_node", "from_node", "origin", "u"),

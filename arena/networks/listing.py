@@ -10,9 +10,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from arena.core.compiled import Floats, Ints
 from arena.networks.network import Network
 from arena.networks.search import Searcher
-from arena_agents.core.native import Floats, Ints
 
 MAX_ROUTES = 10_000
 Route = tuple[int, ...]  # its links

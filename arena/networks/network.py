@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Self
@@ -10,6 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from arena.core.checks import number, within_limit
+from arena.core.compiled import Floats, Ints
+from arena.core.errors import InputError
+from arena.core.frozen import Frozen, Labels
+from arena.core.text import distinct
 from arena.networks.columns import Columns
 from arena.networks.costs import Costs, read_costs, without_times
 from arena.networks.headings import is_named, read_ignore
@@ -17,14 +21,11 @@ from arena.networks.latency import Latency
 from arena.networks.links import STANDARD, link_doubts, link_names, link_table, node_columns
 from arena.networks.search import Graph, make_graph
 from arena.networks.trips import Trips, is_matrix, matrix_nodes, read_matrix, read_trips, trip_table
-from arena_agents.core.errors import InputError, number, within_limit
-from arena_agents.core.native import Floats, Ints
-from arena_agents.core.text import distinct
 
 MAX_NODES, MAX_LINKS = 5_000_000, 20_000_000
 
 
-class Network:
+class Network(Frozen):
     """`links` is a NetworkX graph, a DataFrame or a list of dicts; docs/routes.md lists a link's attributes.
 
     Give `trips` as {(origin, destination): demand}, as triples, as a DataFrame or as a square matrix; or one trip, by
@@ -165,20 +166,19 @@ class Network:
     ) -> Self:
         """The same links with other trips. `ignore` names columns of the trips to leave out."""
         trips = None if trips is None else trip_table(trips)
-        other = copy.copy(self)
-        other.trips = self._read_trips(trips, source, target, demand, read_ignore(ignore, _trip_headings(trips)))
-        return other
+        ignore = read_ignore(ignore, _trip_headings(trips))
+        return self._replace(trips=self._read_trips(trips, source, target, demand, ignore))
 
     def scaled(self, factor: float) -> Self:
         """The same network with every demand multiplied."""
-        other, factor = copy.copy(self), number("the factor", factor, strict=True)
-        other.trips = self.trips._replace(demand=self.trips.demand * factor, internal=self.trips.internal * factor)
-        return other
+        factor = number("the factor", factor, strict=True)
+        trips = self.trips._replace(demand=self.trips.demand * factor, internal=self.trips.internal * factor)
+        return self._replace(trips=trips)
 
     @functools.cached_property
     def link_names(self) -> list[str]:
         names = zip(self._given_names, self.tail.tolist(), self.head.tolist(), strict=True)
-        return distinct([f"{self.nodes[u]}>{self.nodes[v]}" if own == "" else str(own) for own, u, v in names])
+        return Labels(distinct([f"{self.nodes[u]}>{self.nodes[v]}" if own == "" else str(own) for own, u, v in names]))
 
     def pair_name(self, pair: int) -> str:
         return f"from {self.nodes[self.trips.origin[pair]]!r} to {self.nodes[self.trips.destination[pair]]!r}"
@@ -255,10 +255,11 @@ class Network:
         nodes, links = tables["nodes"], tables["links"]
         ends = links[["link", "from", "to"]].rename(columns={"link": "name"})
         network = cls(ends, tables["trips"], nodes=nodes["node"], zones=nodes["node"][~nodes["through"]], name=name)
-        network.costs = Costs(*(np.array(links[key].tolist(), np.float64) for key in Costs._fields))
-        network.positions = None if nodes["x"].isna().any() else nodes[["x", "y"]].to_numpy()
-        network.trips = network.trips._replace(internal=internal)
-        return network
+        return network._replace(
+            costs=Costs(*(np.array(links[key].tolist(), np.float64) for key in Costs._fields)),
+            positions=None if nodes["x"].isna().any() else nodes[["x", "y"]].to_numpy(),
+            trips=network.trips._replace(internal=internal),
+        )
 
     def __repr__(self) -> str:
         sizes = f"{len(self.nodes)} nodes, {len(self.tail)} links, {len(self.trips.demand)} pairs"

@@ -5,13 +5,13 @@ import math
 
 import numpy as np
 
+from arena.agent.seat import CHEAPEST, Seat
+from arena.agent.setting import PathGraph
+from arena.core.compiled import Floats, Indices, Ints, Struct, helper, kernel, signed
+from arena.core.compiled.draws import derive, uniform
+from arena.core.compiled.vectors import assign, fill
 from arena.networks.network import Network
 from arena.networks.search import Graph, Searcher, make_trees, search
-from arena_agents.core.agent import PathGraph
-from arena_agents.core.draws import derive, uniform
-from arena_agents.core.native import Floats, Indices, Ints, Struct, helper, kernel, signed
-from arena_agents.core.numerics import assign, fill
-from arena_agents.core.seat import CHEAPEST, REACH, Seat
 
 
 class Paths(Struct):
@@ -39,37 +39,50 @@ def distance_within(paths: Paths, cost: Floats, hops: int) -> float:
 
 @kernel
 def path_space(call: int, seat: Seat, paths: Paths) -> None:
-    graph, strategy, played = paths.graph, seat.strategy, seat.played
-    if call == REACH:
-        seat.within_hops = distance_within(paths, seat.total, seat.hops)
-        return
+    """Answer a seat's CHEAPEST and DRAW."""
     if call == CHEAPEST:
-        search(graph, strategy, paths.source, paths.tree, False)
-        fill(strategy, 0.0)
-        node = paths.target
-        while node != paths.source and graph.via[node] < len(strategy):
-            strategy[graph.via[node]] = 1.0
-            node = signed(graph.tail[graph.via[node]])
-        return
-    if seat.opaque:
-        assign(played, 1.0, strategy)
-        return
-    # Walk by the link probabilities. Keeping only the last exit from each node erases the loops.
-    exits, key, node, step = graph.via, derive(seat.key, -2 - seat.round), paths.source, 0
+        take_shortest(paths, seat.strategy)
+    elif seat.opaque:
+        assign(seat.path, 1.0, seat.strategy)
+    else:
+        walk(paths, seat.strategy, derive(seat.key, -2 - seat.round), seat.path)
+
+
+@helper
+def take_shortest(paths: Paths, lengths: Floats) -> None:
+    """Replace the lengths by 1 on their shortest path, and 0 elsewhere."""
+    graph = paths.graph
+    search(graph, lengths, paths.source, paths.tree, False)
+    fill(lengths, 0.0)
+    node = paths.target
+    while node != paths.source and graph.via[node] < len(lengths):
+        lengths[graph.via[node]] = 1.0
+        node = signed(graph.tail[graph.via[node]])
+
+
+@helper
+def walk(paths: Paths, chances: Floats, key: int, path: Floats) -> None:
+    """Draw a path by the link probabilities. Keeping only the last exit from each node erases the loops."""
+    graph = paths.graph
+    exits = graph.via
+    node = paths.source
+    step = 0
     while node != paths.target:
-        start, stop, mass = signed(graph.first[node]), signed(graph.first[node + 1]), 0.0
-        for k in range(start, stop):
-            mass += strategy[graph.link[k]]
+        arcs = range(signed(graph.first[node]), signed(graph.first[node + 1]))
+        mass = 0.0
+        for k in arcs:
+            mass += chances[graph.link[k]]
         level = mass * uniform(key, step)
-        for k in range(start, stop):
-            if level >= 0 and strategy[graph.link[k]] > 0:
+        for k in arcs:
+            if level >= 0 and chances[graph.link[k]] > 0:
                 exits[node] = k
-            level -= strategy[graph.link[k]]
-        node, step = signed(graph.next_node[exits[node]]), step + 1
-    fill(played, 0.0)
+            level -= chances[graph.link[k]]
+        node = signed(graph.next_node[exits[node]])
+        step += 1
+    fill(path, 0.0)
     node = paths.source
     while node != paths.target:
-        played[graph.link[exits[node]]] = 1.0
+        path[graph.link[exits[node]]] = 1.0
         node = signed(graph.next_node[exits[node]])
 
 

@@ -13,11 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from arena.core.checks import within_limit
+from arena.core.compiled import Floats, Indices, Ints, Struct, helper, signed
+from arena.core.compiled.vectors import fill
 from arena.networks.network import Network
 from arena.networks.search import Graph
-from arena_agents.core.errors import within_limit
-from arena_agents.core.native import Floats, Indices, Ints, Struct, helper, signed
-from arena_agents.core.numerics import fill
 
 ARRAYS = {"parent": np.uint32, "link": np.uint32, "child": np.uint32, "sibling": np.uint32}
 VALUES = ("flow", "total", "value")

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from arena_agents.core.native import Floats, Indices, Ints, Struct, helper, kernel, signed
-from arena_agents.core.numerics import fill
+from arena.core.compiled import Floats, Indices, Ints, Struct, helper, kernel, signed
+from arena.core.compiled.vectors import fill
 
 NONE, ONE = 2**32 - 1, np.uint64(1)
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from arena.core.compiled import Floats, Ints
+from arena.core.errors import InputError
 from arena.networks.columns import TRUE, Column, Columns, Doubt
 from arena.networks.headings import Heading, with_aliases
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats, Ints
 
 COLUMNS = {
     "origin": ("from", "source", "o"),

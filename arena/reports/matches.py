@@ -9,14 +9,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from arena.engine.game import KINDS, Game
+from arena.engine.log import FIELDS
 from arena.reports.networks import network_panel
 from arena.reports.panel import INK, Panel, finish, literal, log_axis, style
 
-MOST_SEATS, MOST_ACTIONS = 8, 8
+MOST_SEATS = 8
+MOST_ACTIONS = 8
+PAIRED = (("lower", "upper"), ("gap", "last_gap"), ("total_time", "last_total_time"))  # measures with their own figure
+NOT_MEASURES = (*FIELDS, "expected_bound", "round", "seat", "env", "episode", "step")
 
 
 def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
-    rounds, kind = tables["rounds"], summary["kind"]
+    rounds = tables["rounds"]
+    game = _class_of(summary["kind"])
     names = {
         seat: literal(seat if seat == facts["agent"] else f"{seat}: {facts['agent']}")
         for seat, facts in summary["seats"].items()
@@ -36,47 +42,56 @@ def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
         "Regret per round. It falls to zero or below for a no-regret learner.",
         partial(draw_average_regret, lines),
     )
-    if "lower" in rounds:
+    if {"lower", "upper"} <= set(rounds):
         yield Panel(
             "value",
             "Upper and lower value",
             "What the two average strategies guarantee. The game's value lies between them.",
             partial(draw_value, first, summary.get("value")),
         )
-    if "gap" in rounds:
+    if {"gap", "last_gap"} <= set(rounds):
         yield Panel(
             "gap",
             "Distance from equilibrium",
             "The gap of the average play, and of each round's own. Averages can settle while the rounds swing.",
             partial(draw_gaps, first),
         )
-    if kind == "expert_advice":
+    if "mistakes" in game.figures:
         yield Panel(
             "mistakes",
             "Total loss against its bound",
             "With opinions that are right or wrong, the loss is the expected number of mistakes.",
             partial(draw_mistakes, first),
         )
-    if "total_time" in rounds:
+    if {"total_time", "last_total_time"} <= set(rounds):
         yield Panel(
             "time",
             "Total travel time",
             "Everybody's time on the road each day, tolls left out.",
             partial(draw_time, first, summary),
         )
+    paired = {name for pair in PAIRED if set(pair) <= set(rounds) for name in pair}
+    if others := [name for name in rounds if name not in (*NOT_MEASURES, *paired)]:
+        titles = {name: game.measures.get(name, name) for name in others}
+        yield Panel("measures", *game.measures_heading, partial(draw_measures, first, titles))
     if "links" in tables:
         yield network_panel(tables["nodes"], tables["links"], "average_flow")
-    yield from _strategy_panels(summary, tables, names)
+    yield from _strategy_panels(game.figures, tables, names)
+
+
+def _class_of(kind: str) -> type[Game]:
+    """A saved run's figures can be drawn without the plugin that its game came from."""
+    return KINDS.find(kind) if KINDS.knows(kind) else Game
 
 
 def _strategy_panels(
-    summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame], names: dict[str, str]
+    figures: tuple[str, ...], tables: Mapping[str, pd.DataFrame], names: dict[str, str]
 ) -> Iterator[Panel]:
     strategies, solved = tables["strategies"], tables.get("equilibrium")
     for seat in list(strategies["seat"].unique())[:4]:
         rows = strategies[strategies["seat"] == seat]
         target = None if solved is None else solved[solved["seat"] == seat]["probability"].to_numpy()
-        if summary["kind"] == "route_choice":
+        if "shares" in figures:
             yield Panel(
                 f"shares_{seat}",
                 f"Route shares by day, {names[seat]}",
@@ -90,7 +105,7 @@ def _strategy_panels(
             "The likeliest actions. Dashes mark an equilibrium, where it is known; a game may have others.",
             partial(draw_strategy, rows, "average", target),
         )
-        if summary["kind"] == "matrix_game" and rows["action"].max() == 2 and rows["probability"].nunique() > 3:
+        if "simplex" in figures and rows["action"].max() == 2 and rows["probability"].nunique() > 3:
             yield Panel(
                 f"simplex_{seat}",
                 f"Path on the simplex, {names[seat]}",
@@ -139,6 +154,12 @@ def draw_gaps(rows: pd.DataFrame, axes: Axes) -> None:
     if axes.get_yscale() == "log":  # a round that happens to be exact would stretch the axis down to rounding error
         axes.set_ylim(bottom=max(axes.get_ylim()[0], 1e-5 * rows["gap"].min()))
     _by_round(axes, "gap")
+
+
+def draw_measures(rows: pd.DataFrame, titles: Mapping[str, str], axes: Axes) -> None:
+    for at, (name, title) in enumerate(titles.items()):
+        axes.plot(rows["round"], rows[name], label=literal(title, 60), **style(at))
+    _by_round(axes, "")
 
 
 def draw_mistakes(rows: pd.DataFrame, axes: Axes) -> None:

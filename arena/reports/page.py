@@ -11,7 +11,7 @@ import jinja2
 import matplotlib
 
 from arena.reports.panel import Panel
-from arena.reports.words import facts, grids, printable
+from arena.reports.text import facts, grids, printable
 
 
 def render_page(kind: str, summary: Mapping[str, Any], panels: Sequence[Panel]) -> str:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter, NullLocator, ScalarFormatter
 
-from arena.reports.words import printable
+from arena.reports.text import printable
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, then darker ones.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#999933", "#555555")

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import importlib.metadata
 import json
-import math
 import os
 import platform
 import re
@@ -14,26 +13,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from arena_agents.core.errors import InputError
+from arena.core.errors import InputError
+from arena.core.text import strict
 
 FORMAT = 1
 MANIFEST = "run.json"
 PACKAGES = ("regret-arena", "numpy", "numba", "pandas")
-
-
-def strict(value: Any) -> Any:
-    """The value in plain JSON types, with null for NaN and infinity."""
-    if isinstance(value, float):
-        return float(value) + 0.0 if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, dict):
-        return {str(key): strict(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return strict(value.tolist())
-    return [strict(item) for item in value] if isinstance(value, list | tuple) else str(value)
 
 
 def require_unused(folder: Path) -> None:

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import pandas as pd
 
-from arena.results.folder import new_folder, replace_text, strict, write_manifest
-from arena_agents.core.errors import InputError, choice
+from arena.core.checks import choice
+from arena.core.errors import InputError
+from arena.core.text import strict
+from arena.results.folder import new_folder, replace_text, write_manifest
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

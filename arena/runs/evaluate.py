@@ -9,27 +9,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from arena.engine.game import Game
-from arena.engine.log import BEST_MEAN_REWARD, MEAN_REWARD, OUT_OF_REACH, REGRET
+from arena.agent.base import Agent
+from arena.agent.policy import Policy
+from arena.agent.registry import AgentLike, make_agent, make_agents
+from arena.core.checks import choice, whole
+from arena.core.compiled import Floats
+from arena.core.compiled.draws import resolve_seed
+from arena.core.errors import InputError
+from arena.core.text import distinct
 from arena.engine.match import Match
-from arena.engine.terms import Terms
-from arena.envs.seating import horizon, make_agents, open_match, seat_number
+from arena.engine.options import MatchOptions
 from arena.formats.load import GameLike, load_game
-from arena.games.matrix import MatrixGame
 from arena.results.result import Result, table_property
 from arena.runs.reach import is_material, reach_facts, warn_out_of_reach
-from arena.solvers.minmax import equilibrium
-from arena_agents import Agent, Fixed, Policy
-from arena_agents.core.draws import resolve_seed
-from arena_agents.core.errors import InputError, choice, whole
-from arena_agents.core.native import Floats
-from arena_agents.core.registry import AgentLike, make_agent
-from arena_agents.core.text import distinct
 
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
-PURE_OPPONENTS = 8
 TAIL = 0.025  # the chance of missing on each side of a 95% interval
 
 
@@ -43,16 +39,6 @@ class Evaluation(Result):
         from arena.reports.standings import evaluation_panels
 
         return list(evaluation_panels(self.summary, self.field))
-
-
-def standard_field(game: Game, seat: int, mode: str) -> list[Agent]:
-    """Pure actions, uniform and minmax play, learners, and two exploiters. Other games have learners only."""
-    if not isinstance(game, MatrixGame):
-        return make_agents(["best-response"] if game.unlisted and seat else ["hedge", "rm+"][: len(game.seats)])
-    labels = game.rows if seat else game.columns
-    pure = [Fixed(labels[at]) for at in np.unique(np.linspace(0, len(labels) - 1, PURE_OPPONENTS).round().astype(int))]
-    others = ["fixed", "minmax", "hedge", "rm+", "follow-the-leader", "best-response", "pattern-hedge"]
-    return [*pure, *make_agents(others if mode == "sampled" else others[:-1])]
 
 
 def evaluate(
@@ -76,27 +62,25 @@ def evaluate(
     returns weights. `exploitability_low` and `exploitability_high` are a 95% interval over the repeats.
     """
     game, seed, repeats = load_game(game), resolve_seed(seed), whole("repeats", repeats)
-    own, seats = seat_number(game, seat), range(len(game.seats))
-    rounds = horizon(game, None) if rounds is None else whole("rounds", rounds)
+    own, seats = game.seat_number(seat), range(len(game.seats))
+    rounds = game.episode_length(None) if rounds is None else whole("rounds", rounds)
     links = choice("value of actions", actions, ("listed", "links")) == "links" or own in game.unlisted
     agent = _as_agent(policy, window, links)
     if field is not None and len(seats) == 1:
         raise InputError(f"{game.name} has one seat, so there is none for a field to take; leave out field")
-    opponents = standard_field(game, own, mode) if field is None else make_agents(field)
+    opponents = make_agents(game.standard_field(own, mode) if field is None else field)
     if not opponents:
         raise InputError("the field is empty")
     names = distinct(list(map(str, opponents))) if len(seats) > 1 else [game.name] * len(opponents)
-    value = None
-    if isinstance(game, MatrixGame):
-        value = game.constant - equilibrium(game).value if own else equilibrium(game).value
+    value = game.value(own)
     tables, players, held_back = [], {}, []
     for player, playing, sees in (
         ("policy", agent, feedback),
         ("hedge", make_agent("path-hedge" if links else "hedge"), "full"),
     ):
-        terms = Terms(rounds, mode, [sees if at == own else "full" for at in seats], by_seat=True)
+        terms = MatchOptions(rounds, mode, [sees if at == own else "full" for at in seats], by_seat=True)
         casts = ([playing if at == own else opponent for at in seats] for opponent in opponents)
-        played = [_play(open_match(game, cast, terms), own, seed, repeats) for cast in casts]
+        played = [_play(Match(game, cast, terms), own, seed, repeats) for cast in casts]
         results = Results(*map(np.array, zip(*played, strict=True)))
         means = {name: getattr(results, name).mean(axis=1) for name in ("mean_reward", "regret", "expected_reward")}
         tables.append(pd.DataFrame({"player": player, "opponent": names, **means}))
@@ -137,22 +121,22 @@ class Results(NamedTuple):
 
 
 def _play(match: Match, seat: int, seed: int, repeats: int) -> Results:
-    rounds = match.terms.rounds
+    rounds = match.options.rounds
     match.log_at(np.array([rounds]))
     figures = []
     for episode in range(repeats):
         match.restart(seed, episode)
         match.play(rounds)
-        ledger = match.split(match.logged()).fields[0, seat]
-        expected = ledger[BEST_MEAN_REWARD] - ledger[REGRET] / rounds
-        held_back = is_material(ledger[OUT_OF_REACH], ledger[BEST_MEAN_REWARD], rounds)
-        figures.append((ledger[MEAN_REWARD], ledger[REGRET], expected, _secured(match, seat), held_back))
+        ledger = match.logged()["seats"][0, seat]
+        expected = ledger["best_mean_reward"] - ledger["regret"] / rounds
+        held_back = is_material(ledger["out_of_reach"], ledger["best_mean_reward"], rounds)
+        figures.append((ledger["mean_reward"], ledger["regret"], expected, _secured(match, seat), held_back))
     return Results(*np.transpose(figures))
 
 
 def _secured(match: Match, seat: int) -> float:
     payoff, strategy = match.layout.settings[seat].payoff, match.vector("strategy", seat)
-    if payoff is None or not np.allclose(strategy, match.vector("average", seat) / match.board.weight, 0, 1e-9):
+    if payoff is None or not np.allclose(strategy, match.vector("average", seat) / match.state.weight, 0, 1e-9):
         return math.nan
     return float((strategy @ payoff).min())
 

@@ -10,22 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from arena.engine.chunks import Progress, chunk_sizes, deferred_interrupt
+from arena.agent.registry import AgentLike, describe, make_agents
+from arena.core.checks import within_limit
+from arena.core.chunks import Progress, chunk_sizes, deferred_interrupt
+from arena.core.compiled.draws import resolve_seed
 from arena.engine.game import Game
 from arena.engine.match import Match
-from arena.engine.terms import Terms
-from arena.envs.seating import make_agents, open_match
+from arena.engine.options import MatchOptions
 from arena.formats.load import load_game
 from arena.results.folder import new_folder
 from arena.results.result import Folder
 from arena.runs.reach import held_back, warn_out_of_reach
-from arena.runs.run import Run, reference_tables, summarise
+from arena.runs.run import Run, summarise
 from arena.runs.schedule import Schedule
 from arena.runs.stepping import Stepper, is_environment
 from arena.runs.trajectory import BATCH_CELLS, Trajectory, final_summary, is_confined
-from arena_agents.core.draws import resolve_seed
-from arena_agents.core.errors import within_limit
-from arena_agents.core.registry import AgentLike, describe
 
 MAX_LOG_CELLS = 300_000_000  # in memory; a log that streams to a folder has no limit
 
@@ -68,12 +67,12 @@ def play(
     """
     env = game if is_environment(game) else None
     if env:
-        inner = env.unwrapped.match.terms
+        inner = env.unwrapped.match.options
         game = env.unwrapped.game.with_fixed_actions()
         mode, feedback = mode or inner.mode, feedback or inner.feedback
         rounds = env.unwrapped.max_cycles if rounds is None else rounds
     game, seed, cast = load_game(game), resolve_seed(seed), make_agents(agents)
-    terms = Terms(
+    terms = MatchOptions(
         game.default_rounds if rounds is None else rounds,
         "sampled" if mode is None else mode,
         "full" if feedback is None else feedback,
@@ -84,8 +83,8 @@ def play(
         switches,
         by_seat,
     )
-    match = open_match(game, cast, terms if env else terms_for(game, terms))
-    scenario = {"agents": list(map(describe, cast)), "seed": seed, "log": log, **vars(match.terms), "title": title}
+    match = Match(game, cast, terms if env else terms_for(game, terms))
+    scenario = {"agents": list(map(describe, cast)), "seed": seed, "log": log, **vars(match.options), "title": title}
     scenario |= {"stepped": True} if env else {}
     run = run_match(match, scenario, out, progress, Stepper(env, match, seed).play if env else match.play)
     if run.scenario["played"] < terms.rounds:
@@ -94,7 +93,7 @@ def play(
     return run
 
 
-def terms_for(game: Game, terms: Terms) -> Terms:
+def terms_for(game: Game, terms: MatchOptions) -> MatchOptions:
     """Populations split their demand, so they always play in mixed mode."""
     return dataclasses.replace(terms, mode="mixed") if game.splits else terms
 
@@ -107,33 +106,33 @@ def run_match(
     advance: Callable[[int], None],
 ) -> Run:
     """Play from the scenario's seed to the horizon, or to its round `played` if it has one."""
-    schedule = Schedule(scenario["log"], match.terms.rounds, max(match.row_width, match.game.measuring_cost // 30))
+    schedule = Schedule(scenario["log"], match.options.rounds, max(match.row_width, match.game.measuring_cost // 30))
     if out is None:
         within_limit("logged numbers", len(schedule) * match.row_width, MAX_LOG_CELLS, "give out=, or log less often")
     with contextlib.nullcontext() if out is None else new_folder(Path(out)) as folder, deferred_interrupt() as pressed:
-        trajectory, played, stop = Trajectory(match, folder), 0, scenario.get("played", match.terms.rounds)
+        trajectory, played, stop = Trajectory(match, folder), 0, scenario.get("played", match.options.rounds)
         match.restart(scenario["seed"])
         most = BATCH_CELLS // match.row_width * schedule.every + 1 if schedule.every else 10**9
-        sizes = chunk_sizes(1 if match.hosts or match.starts[-1] > 200 else 2000, most)
+        sizes = chunk_sizes(1 if match.callbacks or match.starts[-1] > 200 else 2000, most)
         while played < stop:
             stop = played + 1 if pressed.is_set() else stop  # one more round, so that the last is logged as usual
             until = min(played + next(sizes), stop)
             due = schedule.between(played, until)
-            match.log_at(np.union1d(due, [stop]) if until == stop < match.terms.rounds else due)
+            match.log_at(np.union1d(due, [stop]) if until == stop < match.options.rounds else due)
             try:
                 advance(until)
             except KeyboardInterrupt:  # pressed twice, or inside an agent written in Python
-                until = stop = match.board.round
+                until = stop = match.state.round
                 if not stop:
                     raise
-                if stop not in (trajectory.last[0], *match.logged()[-1:, 0]):
+                if stop not in (trajectory.last["round"], *match.logged()["round"][-1:]):
                     match.log_now()
             trajectory.add(match.logged())
             played = until
             if progress:
-                progress(played / match.terms.rounds)
+                progress(played / match.options.rounds)
         summary = functools.partial(summarise, match, trajectory.last, scenario)
-        run = Run(summary, trajectory.close() | reference_tables(match), scenario | {"played": played})
+        run = Run(summary, trajectory.close() | match.game.outcome(match), scenario | {"played": played})
         run.game = match.game
         if is_confined(match):  # the rest of the summary can wait until it is asked for
             run.held_back = held_back(final_summary(match, trajectory.last)["seats"], played)

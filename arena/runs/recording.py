@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from arena.engine.log import Records
 from arena.engine.match import Match
 from arena.results.result import Tables, table_property
 from arena.runs.reach import held_back, reach_facts
-from arena.runs.run import Run, reference_tables, summarise
+from arena.runs.run import Run, summarise
 from arena.runs.trajectory import BUILDERS
-from arena_agents.core.native import Floats
 
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
@@ -47,7 +47,7 @@ class Recording(Run):
         return [episode_panel(self.episodes, self.summary.get("value")), *super().panels()]
 
 
-def join_episodes(pieces: dict[str, list[pa.Table]], match: Match, row: Floats) -> Recording:
+def join_episodes(pieces: dict[str, list[pa.Table]], match: Match, row: Records) -> Recording:
     """`row` is the last that was logged of `match`, copy 0's latest."""
     tables = {}
     for name, parts in pieces.items():
@@ -65,7 +65,7 @@ def join_episodes(pieces: dict[str, list[pa.Table]], match: Match, row: Floats) 
     earlier = by_seat.transform(lambda own: own.shift(fill_value=0).cumsum(skipna=False))
     rounds[sums] += rounds[keys].join(earlier, on=keys)[sums]
     # The match is about to be played again, so its tables cannot wait until they are asked for.
-    final = dict(Tables(reference_tables(match))) if match.board.round else {}
+    final = dict(Tables(match.game.outcome(match))) if match.state.round else {}
     recording = Recording(
         _summary(match, row, episodes, sums), tables | final | {"episodes": episodes}, {"log": "auto"}
     )
@@ -73,7 +73,7 @@ def join_episodes(pieces: dict[str, list[pa.Table]], match: Match, row: Floats) 
     return recording
 
 
-def _summary(match: Match, row: Floats, episodes: pd.DataFrame, sums: list[str]) -> dict[str, Any]:
+def _summary(match: Match, row: Records, episodes: pd.DataFrame, sums: list[str]) -> dict[str, Any]:
     summary, first = summarise(match, row, {}), episodes[episodes["env"] == 0]
     for of_one_episode in "loss", "realised_loss", "best_loss", "regret", "bound", "out_of_reach":
         summary.pop(of_one_episode, None)

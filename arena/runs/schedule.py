@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from arena_agents.core.errors import InputError, whole
-from arena_agents.core.native import Ints
+from arena.core.checks import whole
+from arena.core.compiled import Ints
+from arena.core.errors import InputError
 
 POINTS, FEWEST_POINTS, AUTO_CELLS = 1000, 20, 8_000_000
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from pettingzoo import AECEnv, ParallelEnv
 
+from arena.core.arrays import LARGEST
+from arena.core.errors import InputError
 from arena.engine.loop import DECIDE, SETTLE, UPDATE, WHOLE_ROUND
 from arena.engine.match import Match
 from arena.envs.parallel import DECIDED, GameEnv
-from arena.games.arrays import LARGEST
-from arena_agents.core.errors import InputError
 
 BORROWED = ("opaque", "low", "span", "relative")  # what the environment's seats take from the agents' for a step
 
@@ -27,14 +27,14 @@ def is_environment(game: Any) -> bool:
 class Stepper:
     def __init__(self, env: Any, match: Match, seed: int) -> None:
         self.env, self.match, self.seed, self.core = env, match, seed, env.unwrapped
-        inner, terms = self.core.match, match.terms
+        inner, terms = self.core.match, match.options
         if terms.rounds > self.core.max_cycles:
             raise InputError(f"the environment ends after {self.core.max_cycles:,} rounds; raise its max_cycles")
         if (terms.mode, match.feedback, terms.alternate) != (
-            inner.terms.mode,
+            inner.options.mode,
             inner.feedback,
             False,
-        ) or inner.terms.noise:
+        ) or inner.options.noise:
             raise InputError(
                 "an environment sets its own mode and feedback, cannot alternate, and takes noise from play"
             )
@@ -43,10 +43,10 @@ class Stepper:
 
     def play(self, until: int) -> None:
         match, inner, names = self.match, self.core.match, self.core.possible_agents
-        sampled, action = match.terms.mode == "sampled", match.seats.every("action")
-        if match.board.round == 0:
+        sampled, action = match.options.mode == "sampled", match.seats.every("action")
+        if match.state.round == 0:
             self.env.reset(seed=self.seed)
-        while match.board.round < until:
+        while match.state.round < until:
             match.play(until, DECIDE)
             # An adversary in the environment answers strategies, which drawn actions do not show.
             inner.seats.strategy[:], inner.seats.every("action")[:] = match.seats.strategy, action
@@ -66,8 +66,8 @@ class Stepper:
             for seat, name in enumerate(names):
                 seen = slice(None) if match.feedback[seat] == "full" else action[seat]
                 losses = infos[name]["losses" if match.feedback[seat] == "full" else "loss"]
-                most = LARGEST if match.seats.every("unbounded")[seat] else 1
+                most = LARGEST if match.seats.every("open_ended")[seat] else 1
                 if not 0 <= np.min(losses) <= np.max(losses) <= most:
                     raise InputError(f"a wrapper gave {name} losses outside [0, {most:g}]: {losses}")
-                match.vector("signal", seat)[seen] = losses
-            match.play(match.board.round + 1, UPDATE)
+                match.vector("loss", seat)[seen] = losses
+            match.play(match.state.round + 1, UPDATE)

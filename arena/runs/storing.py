@@ -8,10 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from arena.engine.game import Game
-from arena.games.catalogue import KINDS
+from arena.core.errors import InputError
+from arena.engine.game import KINDS, Game
 from arena.results.result import Result
-from arena_agents.core.errors import InputError, choice
 
 
 def store_game(game: Game, prefix: str = "game") -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
@@ -24,9 +23,7 @@ def store_game(game: Game, prefix: str = "game") -> tuple[dict[str, Any], dict[s
 def restore_game(spec: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Game:
     prefix = spec["prefix"] + "_"
     own = {name.removeprefix(prefix): tables[name] for name in tables if name.startswith(prefix)}
-    game = KINDS[choice("kind of game", spec["kind"], KINDS)].restore(dict(spec["options"]), own)
-    game.name = spec["name"]
-    return game
+    return KINDS.find(spec["kind"]).restore(dict(spec["options"]), own).renamed(spec["name"])
 
 
 def require_same_rules(spec: Mapping[str, Any], game: Game) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from arena.engine.log import FIELDS
+from arena.core.compiled import Floats, Ints
+from arena.engine.log import FIELDS, Records
 from arena.engine.match import Match
 from arena.results.result import Part
-from arena_agents.core.native import Floats, Ints
 
 BATCH_CELLS = 2_000_000
 
@@ -19,10 +19,10 @@ def is_confined(match: Match) -> bool:
     return bool(match.seats.every("confined").any() or match.seats.every("hops").any())
 
 
-def seat_columns(match: Match, rows: Floats) -> dict[str, Floats]:
+def seat_columns(match: Match, rows: Records) -> dict[str, Floats]:
     """The ledger's columns, each a round by a group of seats."""
-    terms, fields = match.terms, match.split(rows).fields
-    columns = {name: fields[:, :, at] for at, name in enumerate(FIELDS)}
+    terms = match.options
+    columns = {name: rows["seats"][name] for name in FIELDS}
     expected = np.array([agent.bound_is_expected for agent in match.groups.agents])
     if expected.any():
         columns["expected_bound"] = np.where(expected, columns["bound"], np.nan)
@@ -37,40 +37,40 @@ def _text(names: Any, indices: Ints) -> pa.Array:
     return pa.array(list(names), pa.large_string()).take(indices)
 
 
-def rounds_table(match: Match, rows: Floats) -> pa.Table:
-    parts, names = match.split(rows), match.groups.names
+def rounds_table(match: Match, rows: Records) -> pa.Table:
+    names = match.groups.names
     columns: dict[str, Any] = {name: values.ravel() for name, values in seat_columns(match, rows).items()}
     return pa.table(
         {
-            "round": parts.round.astype(np.int64).repeat(len(names)),
+            "round": rows["round"].astype(np.int64).repeat(len(names)),
             "seat": _text(names, np.tile(np.arange(len(names)), len(rows))),
             **columns | {"action": columns["action"].astype(np.int64)},
-            **{name: parts.measures[:, at].repeat(len(names)) for at, name in enumerate(match.game.measures)},
+            **{name: rows["measures"][:, at].repeat(len(names)) for at, name in enumerate(match.game.measures)},
         }
     )
 
 
-def strategies_table(match: Match, rows: Floats) -> pa.Table:
-    parts, groups = match.split(rows), match.groups
+def strategies_table(match: Match, rows: Records) -> pa.Table:
+    groups = match.groups
     group, action = np.zeros((2, groups.columns), np.int64)
-    label, labels = np.zeros(parts.probability.shape, np.int64), []  # type: ignore[var-annotated]
+    label, labels = np.zeros(rows["probability"].shape, np.int64), []  # type: ignore[var-annotated]
     for block in groups.blocks:
         numbers = codes = np.arange(block.columns.stop - block.columns.start)
         group[block.columns], action[block.columns] = block.group, numbers
         if match.layout.grows:
-            names = parts.names[:, block.columns].astype(np.int64)
+            names = rows["names"][:, block.columns].astype(np.int64)
             numbers = np.unique(names[names > 0]) - 1
             codes = np.searchsorted(numbers, names - 1)
         label[:, block.columns] = len(labels) + codes
         labels += match.game.labels(match, block.seat, numbers)
-    held = np.flatnonzero(parts.names) if match.layout.grows else slice(None)
+    held = np.flatnonzero(rows["names"]) if match.layout.grows else slice(None)
     return pa.table(
         {
-            "round": parts.round.astype(np.int64).repeat(groups.columns)[held],
+            "round": rows["round"].astype(np.int64).repeat(groups.columns)[held],
             "seat": _text(groups.names, np.tile(group, len(rows))[held]),
             "action": np.tile(action, len(rows))[held],
-            "probability": parts.probability.ravel()[held],
-            "average": parts.average.ravel()[held],
+            "probability": rows["probability"].ravel()[held],
+            "average": rows["average"].ravel()[held],
             "label": _text(labels, label.ravel()[held]),
         }
     )
@@ -79,14 +79,15 @@ def strategies_table(match: Match, rows: Floats) -> pa.Table:
 BUILDERS = {"rounds": rounds_table, "strategies": strategies_table}
 
 
-def final_summary(match: Match, row: Floats) -> dict[str, Any]:
+def final_summary(match: Match, row: Records) -> dict[str, Any]:
     """What the last logged row says."""
-    parts, groups = match.split(row[None]), match.groups
+    rows = row[None]
+    groups = match.groups
     columns = {name: values[0].tolist() for name, values in seat_columns(match, row[None]).items()}
     del columns["action"], columns["reward"]
     averages = {
-        block.group: parts.average[0, block.columns][
-            parts.names[0, block.columns] > 0 if match.layout.grows else slice(None)
+        block.group: rows["average"][0, block.columns][
+            rows["names"][0, block.columns] > 0 if match.layout.grows else slice(None)
         ]
         for block in groups.blocks
     }
@@ -94,7 +95,7 @@ def final_summary(match: Match, row: Floats) -> dict[str, Any]:
         name: {"agent": str(agent), **{key: values[at] for key, values in columns.items()}, "average": averages.get(at)}
         for at, (name, agent) in enumerate(zip(groups.names, groups.agents, strict=True))
     }
-    return dict(zip(match.game.measures, parts.measures[0], strict=True)) | {"seats": seats}
+    return dict(zip(match.game.measures, rows["measures"][0], strict=True)) | {"seats": seats}
 
 
 class Trajectory:
@@ -102,15 +103,15 @@ class Trajectory:
 
     def __init__(self, match: Match, folder: Path | None) -> None:
         self.match, self.folder = match, folder
-        self.last = np.zeros(1)
-        self._held: list[Floats] = []
+        self.last = np.zeros((), match.record_type)
+        self._held: list[Records] = []
         self._cells = 0
         self._writers: dict[str, Any] = {}
 
-    def add(self, rows: Floats) -> None:
+    def add(self, rows: Records) -> None:
         if len(rows):
             self._held.append(rows)
-            self.last, self._cells = rows[-1], self._cells + rows.size
+            self.last, self._cells = rows[-1, ...], self._cells + len(rows) * self.match.row_width
         if self._cells > BATCH_CELLS:
             self._flush()
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from arena_agents.core.native import Floats
+from arena.core.compiled import Floats
 
 
 class Answer(NamedTuple):

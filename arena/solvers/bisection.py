@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from arena.solvers.duel import checkpoints
+from arena.core.compiled import Floats
 from arena.solvers.feasibility import open_system
-from arena_agents.core.native import Floats
+from arena.solvers.oracle_loop import checkpoints
 
 
 class Reply(NamedTuple):
@@ -43,13 +43,13 @@ class Bisection:
             live, scaled = live[:-1], scaled[:-1]
         if not len(live):
             return Reply(True, (self.low + self.high) / 2, *weights)
-        duel, system = open_system(scaled, limits[live], tolerance, low=self.low, high=self.high)
-        for _ in checkpoints(duel, most_steps):
+        loop, system = open_system(scaled, limits[live], tolerance, low=self.low, high=self.high)
+        for _ in checkpoints(loop, most_steps):
             pass
-        self.steps += duel.steps
+        self.steps += loop.steps
         weights[:, live] = system.weight_sum, system.proof
-        found = bool(system.excess_sum.max() <= tolerance * duel.steps)
-        return Reply(found, np.clip(system.point_sum / duel.steps, self.low, self.high), *weights / self.widths)
+        found = bool(system.excess_sum.max() <= tolerance * loop.steps)
+        return Reply(found, np.clip(system.point_sum / loop.steps, self.low, self.high), *weights / self.widths)
 
     def climb(self, point: Floats, tolerance: float, guess: float) -> tuple[Floats, Floats]:
         """From a nearly feasible point, the best such point and its tightest multipliers. The guess is tried first."""

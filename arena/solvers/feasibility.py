@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arena.engine.chunks import Progress
+from arena.core.checks import number
+from arena.core.chunks import Progress
+from arena.core.compiled import Callback, Floats, Kernel, Struct, invoke, kernel
+from arena.core.compiled.vectors import add, assign, largest, one_hot, position, smallest
+from arena.core.errors import InputError
 from arena.results.result import summary_property
-from arena.solvers.duel import Bracket, Duel, checkpoints, seat_learner, step_limit, step_table
+from arena.solvers.oracle_loop import Bracket, OracleLoop, checkpoints, seat_learner, step_limit, step_table
 from arena.solvers.polyhedron import NOISE
 from arena.solvers.sparse import Rows, checked_system, checked_vector, combine, make_rows, multiply
-from arena_agents.ada_hedge import AdaHedge
-from arena_agents.core.errors import InputError, number
-from arena_agents.core.native import Callback, Floats, Kernel, Struct, invoke, kernel
-from arena_agents.core.numerics import add, assign, largest, one_hot, position, smallest
 
 BOX, SIMPLEX = range(2)
 
@@ -23,7 +23,7 @@ BOX, SIMPLEX = range(2)
 class System(Struct):
     rows: Rows
     limit: Floats
-    chooser: Kernel  # called with (shape, duel, system): writes the `point` that minimises `direction`
+    chooser: Kernel  # called with (shape, loop, system): writes the `point` that minimises `direction`
     shape: int
     low: Floats
     high: Floats
@@ -38,7 +38,7 @@ class System(Struct):
 
 
 @kernel
-def choose_corner(shape: int, duel: Duel, system: System) -> None:
+def choose_corner(shape: int, loop: OracleLoop, system: System) -> None:
     direction = system.direction
     if shape == SIMPLEX:
         one_hot(system.point, position(direction, smallest(direction)))
@@ -48,10 +48,10 @@ def choose_corner(shape: int, duel: Duel, system: System) -> None:
 
 
 @kernel
-def answer_weights(call: int, duel: Duel, system: System) -> None:
-    weights, signal, limit, point = duel.seat.strategy, duel.seat.signal, system.limit, system.point
+def answer_weights(call: int, loop: OracleLoop, system: System) -> None:
+    weights, signal, limit, point = loop.seat.strategy, loop.seat.loss, system.limit, system.point
     combine(system.rows, weights, system.direction)
-    invoke(system.chooser, system.shape, duel, system)
+    invoke(system.chooser, system.shape, loop, system)
     multiply(system.rows, point, signal)
     mixture = size = 0.0
     for i in range(len(limit)):
@@ -64,25 +64,25 @@ def answer_weights(call: int, duel: Duel, system: System) -> None:
     add(system.point_sum, 1.0, point)
     add(system.excess_sum, -1.0, signal)
     add(system.weight_sum, 1.0, weights)
-    close = largest(system.excess_sum) <= system.tolerance * (duel.steps + 1)
-    duel.done = duel.done or close or system.proved > min(system.tolerance, 0.0)
+    close = largest(system.excess_sum) <= system.tolerance * (loop.steps + 1)
+    loop.done = loop.done or close or system.proved > min(system.tolerance, 0.0)
 
 
-def open_system(matrix: Any, limit: Floats, tolerance: float, **domain: Any) -> tuple[Duel, System]:
-    """A duel that ends on a mean point within the tolerance, or on weights that prove there is none."""
+def open_system(matrix: Any, limit: Floats, tolerance: float, **domain: Any) -> tuple[OracleLoop, System]:
+    """A loop that ends on a mean point within the tolerance, or on weights that prove there is none."""
     system = System(rows=make_rows(matrix), limit=limit, tolerance=tolerance, proved=-math.inf, chooser=choose_corner)
     system.direction, system.point, system.point_sum = np.zeros((3, matrix.shape[1]))
     system.excess_sum, system.weight_sum, system.proof = np.zeros((3, matrix.shape[0]))
     for name, value in domain.items():
         setattr(system, name, value)
-    duel = Duel(oracle=answer_weights, problem=system)
-    seat_learner(duel, AdaHedge(), matrix.shape[0])  # it needs no scale, so nobody has to know the width
-    return duel, system
+    loop = OracleLoop(oracle=answer_weights, problem=system)
+    seat_learner(loop, "ada-hedge", matrix.shape[0])  # it needs no scale, so nobody has to know the width
+    return loop, system
 
 
 class _UserOracle(Callback):
-    def __init__(self, oracle: Callable[[Floats], Any], duel: Duel, system: System) -> None:
-        self.oracle, self.duel, self.system = oracle, duel, system
+    def __init__(self, oracle: Callable[[Floats], Any], loop: OracleLoop, system: System) -> None:
+        self.oracle, self.loop, self.system = oracle, loop, system
         self.error: BaseException | None = None
         self.reach = np.zeros(len(system.point))  # the largest size that each variable has had
 
@@ -92,7 +92,7 @@ class _UserOracle(Callback):
             self.system.point[:] = checked_vector("the oracle's answer", point, len(self.system.point))
             np.maximum(self.reach, np.abs(self.system.point), out=self.reach)
         except BaseException as error:
-            self.error, self.duel.done = error, True
+            self.error, self.loop.done = error, True
 
 
 def _corner_sizes(matrix: Any, magnitudes: Any, system: System) -> Floats:
@@ -150,12 +150,12 @@ def feasible(
                 f"the box is empty: variable {np.argmax(domain['low'] > domain['high'])} has low above high"
             )
     epsilon = number("epsilon", epsilon, strict=True)
-    duel, system = open_system(matrix, limit, epsilon * (1 - 1e-9), **domain)
+    loop, system = open_system(matrix, limit, epsilon * (1 - 1e-9), **domain)
     if oracle is not None:
-        system.chooser = caller = _UserOracle(oracle, duel, system)  # type: ignore[assignment]
+        system.chooser = caller = _UserOracle(oracle, loop, system)  # type: ignore[assignment]
     most, log = step_limit(max_steps, 4 * matrix.nnz + 8 * sum(matrix.shape) + (10_000 if oracle else 0)), []
     magnitudes = abs(matrix)
-    for step in checkpoints(duel, most):
+    for step in checkpoints(loop, most):
         if oracle is not None and caller.error:
             raise caller.error
         reach = caller.reach if oracle is not None else 1.0 if simplex else _corner_sizes(matrix, magnitudes, system)
@@ -163,7 +163,7 @@ def feasible(
         log.append((step, lower, system.excess_sum.max() / step))
         if progress:
             progress(step / most)
-    x = system.point_sum / duel.steps
+    x = system.point_sum / loop.steps
     x = x if box is None else np.clip(x, system.low, system.high)
     worst = float((matrix @ x - limit).max())
     upper = float((matrix @ x - limit + NOISE * (magnitudes @ np.abs(x))).max())
@@ -171,4 +171,4 @@ def feasible(
     summary = {"status": status, "violation": max(worst, 0.0), "lower": lower, "upper": upper}
     tables = {"constraints": pd.DataFrame({"weight": system.proof}), "steps": step_table(log)}
     tables |= {} if status == "infeasible" else {"variables": pd.DataFrame({"value": x})}
-    return Feasibility(summary | {"epsilon": epsilon, "steps": duel.steps}, tables)
+    return Feasibility(summary | {"epsilon": epsilon, "steps": loop.steps}, tables)

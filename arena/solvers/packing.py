@@ -9,18 +9,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from arena.engine.chunks import Progress
-from arena.solvers.duel import Duel, checkpoints, seat_learner
-from arena_agents.core.native import Floats, Kernel, Struct, helper
-from arena_agents.core.numerics import add, assign, fill, largest
-from arena_agents.core.pace import Pace
-from arena_agents.hedge import Hedge
+from arena.core.chunks import Progress
+from arena.core.compiled import Floats, Kernel, Struct, helper
+from arena.core.compiled.vectors import add, assign, fill, largest
+from arena.solvers.oracle_loop import OracleLoop, checkpoints, seat_learner
 
 FIRST_STEP = 2.0  # large steps find the right lengths fast; the step is halved as the loads grow
 
 
-class Packing(Duel):
-    rate: Pace
+class Packing(OracleLoop):
+    eta: Floats  # these two are views of Hedge's fields
+    log_weights: Floats
     epsilon: float
     per_capacity: Floats
     lengths: Floats
@@ -38,7 +37,7 @@ def begin_step(packing: Packing) -> None:
     lengths, weights, per_capacity = packing.lengths, packing.seat.strategy, packing.per_capacity
     for i in range(len(lengths)):
         lengths[i] = weights[i] * per_capacity[i]
-    fill(packing.seat.signal, 0.0)
+    fill(packing.seat.loss, 0.0)
 
 
 @helper
@@ -52,22 +51,22 @@ def offer_bound(packing: Packing, shortest: float) -> None:
 @helper
 def end_step(packing: Packing, balanced: bool) -> None:
     """The signal holds minus the shares of capacity used. `balanced` says that `value` is true of `amounts` now."""
-    add(packing.load, -1.0, packing.seat.signal)
+    add(packing.load, -1.0, packing.seat.loss)
     if not balanced:
         return
-    worst, step, epsilon = largest(packing.load), packing.rate.eta, packing.epsilon
+    worst, step, epsilon = largest(packing.load), packing.eta[0], packing.epsilon
     fitted = packing.value / worst if worst > 0 else 0.0
     packing.done = max(fitted, packing.lower) >= (1 - epsilon + 1e-9) * packing.upper
     if fitted > packing.lower * (1 if packing.done else 1 + 0.05 * epsilon):  # copying may cost more than a step
         packing.lower = fitted
         assign(packing.best_amounts, 1 / worst, packing.amounts)
     if step > epsilon and step * worst > 2 * math.log(len(packing.load) + 1) / min(step, 1.0):
-        packing.rate.eta, packing.value = max(step / 2, epsilon), 0.0
+        packing.eta[0], packing.value = max(step / 2, epsilon), 0.0
         fill(packing.load, 0.0)
         fill(packing.amounts, 0.0)
         # A capacity whose weight has fallen far behind could be overloaded for long before it mattered again.
-        log_weights = packing.seat.state
-        floor = largest(log_weights) + math.log(0.1 * packing.rate.eta / len(log_weights))
+        log_weights = packing.log_weights
+        floor = largest(log_weights) + math.log(0.1 * packing.eta[0] / len(log_weights))
         for i in range(len(log_weights)):
             log_weights[i] = max(log_weights[i], floor)
 
@@ -84,7 +83,9 @@ def pack(
 ) -> tuple[Packing, list[tuple[int, float, float]]]:
     """Run to within epsilon or to the step limit. `tighten` may lower the upper bound at each checkpoint."""
     packing = Packing(oracle=oracle, problem=problem, epsilon=epsilon, per_capacity=1 / capacity, upper=math.inf)
-    packing.rate = seat_learner(packing, Hedge(eta=FIRST_STEP), len(capacity))  # type: ignore[assignment]
+    hedge = seat_learner(packing, f"hedge:eta={FIRST_STEP}", len(capacity))
+    packing.bind("eta", hedge.every("eta"))
+    packing.bind("log_weights", hedge.log_weights, shape=capacity.shape)
     packing.lengths, packing.load, packing.best_lengths = np.zeros((3, len(capacity)))
     packing.amounts, packing.best_amounts = np.zeros((2, amounts))
     log = []

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from arena.games.arrays import LARGEST
-from arena.solvers.duel import ROUNDING
-from arena_agents.core.native import Floats
+from arena.core.arrays import LARGEST
+from arena.core.compiled import Floats
+from arena.solvers.oracle_loop import ROUNDING
 
 NOISE = 1e-14  # floating point cannot tell a sum from 0 when it is below this share of its terms
 MOST_NOISE = 1e-6  # in natural units; more could hide a real excess

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from arena.engine.chunks import Progress
+from arena.core.chunks import Progress
+from arena.core.compiled import Floats, Struct, kernel
+from arena.core.compiled.vectors import position, smallest
 from arena.formats.mps import Program
 from arena.solvers.answer import Answer, is_closed
-from arena.solvers.duel import ROUNDING, step_limit
+from arena.solvers.oracle_loop import ROUNDING, step_limit
 from arena.solvers.packing import Packing, begin_step, end_step, offer_bound, pack
 from arena.solvers.sparse import Rows, make_rows, multiply
-from arena_agents.core.native import Floats, Struct, kernel
-from arena_agents.core.numerics import position, smallest
 
 
 class Columns(Struct):
@@ -32,7 +32,7 @@ def send_column(call: int, packing: Packing, columns: Columns) -> None:
     for k in range(rows.first[best], rows.first[best + 1]):
         tightest = max(tightest, rows.entry[k] * per_capacity[rows.column[k]])
     for k in range(rows.first[best], rows.first[best + 1]):
-        packing.seat.signal[rows.column[k]] = -rows.entry[k] * per_capacity[rows.column[k]] / tightest
+        packing.seat.loss[rows.column[k]] = -rows.entry[k] * per_capacity[rows.column[k]] / tightest
     packing.amounts[best] += 1 / tightest
     packing.value += 1 / tightest
     end_step(packing, True)

@@ -7,11 +7,11 @@ import math
 
 import numpy as np
 
+from arena.core.compiled import Floats, Indices, Struct, helper, kernel, signed
+from arena.core.compiled.vectors import exp, fill, inverse, position, scale, smallest
 from arena.networks.demand import Demand, demand_times_distance, search_from
 from arena.networks.search import Graph
 from arena.solvers.packing import Packing, begin_step, end_step, offer_bound
-from arena_agents.core.native import Floats, Indices, Struct, helper, kernel, signed
-from arena_agents.core.numerics import exp, fill, inverse, position, scale, smallest
 
 SLACK = 0.5  # a path counts as short within this many steps of the shortest
 
@@ -36,7 +36,7 @@ def fill_short_paths(packing: Packing, routing: Routing, target: int, bar: float
     It walks backwards, depth first, and never tries again a link that led nowhere.
     """
     graph, backward, tried, walk = routing.demand.graph, routing.backward, routing.tried, routing.walk
-    distance, lengths, signal, per_capacity = graph.distance, packing.lengths, packing.seat.signal, packing.per_capacity
+    distance, lengths, signal, per_capacity = graph.distance, packing.lengths, packing.seat.loss, packing.per_capacity
     source, flow = routing.demand.origins[routing.origin], packing.amounts[routing.origin * len(signal) :]
     node, depth, length, sent, on_walk = target, 0, 0.0, 0.0, routing.on_walk
     while depth or tried[node] < backward.first[node + 1]:
@@ -70,7 +70,7 @@ def send_nearest(call: int, packing: Packing, routing: Routing) -> None:
 
     Lengths only grow, so an origin's last distance bounds its next from below, and most origins need no new search.
     """
-    demand, seat, nearest, step = routing.demand, packing.seat, routing.nearest, packing.rate.eta
+    demand, seat, nearest, step = routing.demand, packing.seat, routing.nearest, packing.eta[0]
     distance, destination = demand.graph.distance, demand.destination
     begin_step(packing)
     while True:
@@ -90,19 +90,19 @@ def send_nearest(call: int, packing: Packing, routing: Routing) -> None:
             sent = fill_short_paths(packing, routing, destination[pair], bar)
             packing.amounts[len(nearest) * seat.n + pair] += sent
             packing.value += sent
-    weights, signal, growth = seat.strategy, seat.signal, 0.0
+    weights, signal, growth = seat.strategy, seat.loss, 0.0
     for i in range(seat.n if len(nearest) > 1 else 0):
         growth += weights[i] * exp(-step * signal[i])
     scale(nearest, inverse(growth))  # as the learner is about to normalise its weights
     end_step(packing, True)
-    if packing.rate.eta != step:  # the weights have been evened out
+    if packing.eta[0] != step:  # the weights have been evened out
         fill(nearest, 0.0)
 
 
 @helper
 def send_on_tree(packing: Packing, routing: Routing, most: float) -> float:
     """Send a multiple of `below` to each node along the last search's tree: `most`, or what the bottleneck allows."""
-    graph, below, signal, per_capacity = routing.demand.graph, routing.below, packing.seat.signal, packing.per_capacity
+    graph, below, signal, per_capacity = routing.demand.graph, routing.below, packing.seat.loss, packing.per_capacity
     order, via, tail, tightest = graph.order, graph.via, graph.tail, 0.0
     for at in range(graph.reached - 1, 0, -1):
         node = order[np.uint64(at)]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from arena.core.compiled import Floats
 from arena.formats.mps import Program
-from arena_agents.core.native import Floats
 
 SWEEPS = 20
 

@@ -5,15 +5,15 @@ The box only guides the search. What is found in it is repaired, and then judged
 
 import numpy as np
 
-from arena.engine.chunks import Progress
+from arena.core.chunks import Progress
+from arena.core.compiled import Floats
 from arena.formats.mps import Program
 from arena.solvers.answer import Answer, is_closed
 from arena.solvers.bisection import Bisection
-from arena.solvers.duel import step_limit
+from arena.solvers.oracle_loop import step_limit
 from arena.solvers.proofs import Proofs
 from arena.solvers.scaling import in_units, natural_units
 from arena.solvers.sparse import with_row
-from arena_agents.core.native import Floats
 
 FIRST_RADIUS = 16.0  # in natural units, as are the next two
 LEAST_RADIUS = 1e-9

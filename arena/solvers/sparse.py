@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from arena.games.arrays import LARGEST, checked_matrix
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats, Indices, Struct, helper
-from arena_agents.core.numerics import fill
+from arena.core.arrays import LARGEST, checked_matrix
+from arena.core.compiled import Floats, Indices, Struct, helper
+from arena.core.compiled.vectors import fill
+from arena.core.errors import InputError
 
 
 class Rows(Struct):

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from arena.core.compiled import Floats, Ints, Struct, kernel
 from arena.networks.demand import Demand
 from arena.networks.network import Network
 from arena.networks.routes import Routes, extend, flow_by_link, links_of, make_routes, reserve
 from arena.networks.search import Graph
-from arena.solvers.duel import ROUNDING
-from arena_agents.core.native import Floats, Ints, Struct, kernel
+from arena.solvers.oracle_loop import ROUNDING
 
 
 class Splitting(Struct):

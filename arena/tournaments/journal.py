@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from arena.core.compiled.draws import resolve_seed
+from arena.core.errors import InputError
 from arena.results.folder import FORMAT, MANIFEST, read_manifest, replace_text, require_known_format, require_unused
-from arena.tournaments.playing import Outcome
-from arena_agents.core.draws import resolve_seed
-from arena_agents.core.errors import InputError
+from arena.tournaments.fixtures import MatchResult
 
 NAME = "journal.jsonl"
 
@@ -46,16 +46,16 @@ class Journal:
                 f"{self.path}: line {number} is damaged; delete it, and its matches are played again"
             ) from None
 
-    def saved(self) -> Iterator[list[Outcome]]:
+    def saved(self) -> Iterator[list[MatchResult]]:
         """The batches so far. A last line that was cut short is dropped."""
         with self.path.open("r+b") as file:
             whole = len(file.readline())
             for number, line in enumerate(file, 2):
                 if line.endswith(b"\n"):
                     whole += len(line)
-                    yield [Outcome(*outcome) for outcome in self._parse(line, number)]
+                    yield [MatchResult(*outcome) for outcome in self._parse(line, number)]
             file.truncate(whole)
 
-    def add(self, outcomes: list[Outcome]) -> None:
+    def add(self, outcomes: list[MatchResult]) -> None:
         with self.path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(outcomes) + "\n")

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from arena.agent.base import Agent
+from arena.agent.registry import describe
+from arena.core.compiled import Ints
 from arena.engine.game import Game
-from arena.engine.terms import Terms
+from arena.engine.options import MatchOptions
 from arena.runs.schedule import spaced_rounds
 from arena.runs.storing import fingerprint
-from arena_agents.core.agent import Agent
-from arena_agents.core.native import Ints
-from arena_agents.core.registry import describe
 
 CURVE_POINTS = 10
 NOBODY = -1
@@ -36,7 +36,7 @@ class Fixture(NamedTuple):
 
 
 @dataclasses.dataclass
-class Plan:
+class TournamentPlan:
     """Match number k is repeat k % repeats of fixture k // repeats."""
 
     games: list[Game]
@@ -44,7 +44,7 @@ class Plan:
     agents: list[Agent]
     names: list[str]
     field: int  # this many agents at the end of the list are the field, and play only the others
-    terms: Terms
+    terms: MatchOptions
     repeats: int
     self_play: bool
     time_limit: float
@@ -89,11 +89,6 @@ class Plan:
             parts, sort_keys=True, default=lambda value: hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
         )
         return hashlib.sha256(text.encode()).hexdigest()
-
-
-def is_trusted(agent: Agent) -> bool:
-    """Whether it is compiled and built in, so that it cannot hang or crash its process."""
-    return agent.kernel is not None and type(agent).__module__.startswith("arena_agents.")
 
 
 def _code(agent: Agent) -> str:

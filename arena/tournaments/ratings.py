@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arena.games.arrays import checked_matrix
-from arena.games.labels import matching_order, require_distinct
-from arena.solvers.highs import minimise
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats
+from arena.core.arrays import checked_matrix
+from arena.core.compiled import Floats
+from arena.core.errors import InputError
+from arena.core.labels import matching_order, require_distinct
+from arena.solvers.matrix.highs import minimise
 
 MEAN_ELO = 1500.0
 

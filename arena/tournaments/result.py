@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from arena.agent.base import Agent
+from arena.agent.registry import make_agent
+from arena.core.checks import whole
 from arena.games.matrix import MatrixGame
 from arena.results.result import table_property
 from arena.runs.play import play
 from arena.runs.run import Run
 from arena.runs.storing import OfGames
-from arena_agents.core.agent import Agent
-from arena_agents.core.errors import whole
-from arena_agents.core.registry import make_agent
 
 if TYPE_CHECKING:
     from arena.reports.panel import Panel

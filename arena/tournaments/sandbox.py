@@ -17,8 +17,8 @@ import time
 from pathlib import Path
 from typing import IO, Any
 
-from arena.tournaments.plan import Plan, is_trusted
-from arena.tournaments.playing import Outcome, open_fixture, player
+from arena.tournaments.fixtures import MatchResult, open_fixture, player
+from arena.tournaments.plan import TournamentPlan
 
 SIDE, DEADLINE = range(2)  # in the shared clock: whose code is running (or -1), and when its time is up
 GRACE = 60.0  # seconds for starting and compiling, which are nobody's fault
@@ -49,7 +49,7 @@ class Sandbox:
             self.child.stdin.write(pickle.dumps(message))
             self.child.stdin.flush()
 
-    def play(self, plan: Plan, match: int) -> Outcome:
+    def play(self, plan: TournamentPlan, match: int) -> MatchResult:
         if self.child is None:
             self._start()
         self.clock[SIDE], latest = -1, time.time() + GRACE + 2 * plan.time_limit
@@ -60,12 +60,12 @@ class Sandbox:
             except queue.Empty:
                 if time.time() < (self.clock[DEADLINE] + 0.1 if self.clock[SIDE] >= 0 else latest):
                     continue
-                answer = Outcome(match, [], (), _too_slow(plan))
+                answer = MatchResult(match, [], (), _too_slow(plan))
             if answer and (answer.numbers or answer.failed):
-                return Outcome(*answer)
+                return MatchResult(*answer)
             side, status = int(self.clock[SIDE]), self.close()
             error = answer.error if answer else f"its process died with status {status}"
-            return Outcome(match, [], (side,) if side >= 0 else _suspects(plan, match), error)
+            return MatchResult(match, [], (side,) if side >= 0 else _suspects(plan, match), error)
 
     def close(self) -> int | None:
         child, self.child = self.child, None
@@ -78,13 +78,13 @@ class Sandbox:
         return child.wait()
 
 
-def _too_slow(plan: Plan) -> str:
+def _too_slow(plan: TournamentPlan) -> str:
     return f"it passed the time limit of {plan.time_limit:g} s"
 
 
-def _suspects(plan: Plan, match: int) -> tuple[int, ...]:
+def _suspects(plan: TournamentPlan, match: int) -> tuple[int, ...]:
     entrants = plan.fixtures[match // plan.repeats].entrants
-    return tuple(side for side, agent in enumerate(entrants) if not is_trusted(plan.agents[agent]))
+    return tuple(side for side, agent in enumerate(entrants) if not plan.agents[agent].is_trusted())
 
 
 def _open_clock(path: Path) -> Any:
@@ -119,7 +119,7 @@ def serve() -> None:
         answers.write(pickle.dumps(_play_timed(plan, match, clock)))
 
 
-def _play_timed(plan: Plan, number: int, clock: Any) -> Outcome:
+def _play_timed(plan: TournamentPlan, number: int, clock: Any) -> MatchResult:
     left, match = [plan.time_limit] * 2, open_fixture(plan, number // plan.repeats)
 
     def tick(seat: int) -> None:
@@ -131,7 +131,7 @@ def _play_timed(plan: Plan, number: int, clock: Any) -> Outcome:
         if left[side] < 0:
             raise _OutOfTime
 
-    for host in match.hosts:
+    for host in match.callbacks:
         host.clock = tick
     try:
         return player(plan, match)(number)
@@ -139,7 +139,7 @@ def _play_timed(plan: Plan, number: int, clock: Any) -> Outcome:
         error = _too_slow(plan)
     except BaseException as fault:
         error = f"{type(fault).__name__}: {fault}"[:500]
-    return Outcome(number, [], (match.board.focus % 2,), error)
+    return MatchResult(number, [], (match.state.focus % 2,), error)
 
 
 class _OutOfTime(Exception):

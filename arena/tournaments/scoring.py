@@ -7,17 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arena.engine.game import Game
-from arena.games.experts import ExpertAdvice
-from arena.games.matrix import MatrixGame
-from arena.games.routes import Crowd
-from arena.networks.demand import distances, make_demand
-from arena.solvers.minmax import equilibrium
-from arena.solvers.wardrop import wardrop
-from arena.tournaments.plan import NOBODY, Plan
-from arena.tournaments.playing import Outcome
+from arena.core.compiled import Floats
+from arena.tournaments.fixtures import MatchResult
+from arena.tournaments.plan import NOBODY, TournamentPlan
 from arena.tournaments.ratings import bradley_terry, nash_average
-from arena_agents.core.native import Floats
 
 SIDES = ("row", "column")
 
@@ -25,7 +18,7 @@ SIDES = ("row", "column")
 class Scorer:
     """Holds every outcome in arrays indexed by match and side, so that the order of arrival cannot matter."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: TournamentPlan) -> None:
         self.plan, count = plan, len(plan.fixtures) * plan.repeats
         self.numbers = np.full((count, 2, 2 + len(plan.logged_rounds)), math.nan)
         self.done, self.failed = np.zeros(count, bool), np.zeros((count, 2), bool)
@@ -34,7 +27,7 @@ class Scorer:
         fixtures = np.repeat(np.array(plan.fixtures), plan.repeats, axis=0)
         self.game, self.entrant, self.repeat = fixtures[:, 0], fixtures[:, 1:], np.arange(count) % plan.repeats
 
-    def add(self, outcomes: Iterable[Outcome]) -> None:
+    def add(self, outcomes: Iterable[MatchResult]) -> None:
         flat = self.numbers.reshape(len(self.done), -1)
         for match, numbers, failed, error, held_back in outcomes:
             self.done[match] = True
@@ -51,7 +44,7 @@ class Scorer:
         alike = np.equal(*np.array(list(map(str, plan.agents)), object)[self.entrant].T)
         for at, game in enumerate(plan.games):
             own = self.game == at
-            par, scale[own], worst = _yardstick(game, self.numbers[own, :, 1], alike[own])
+            par, scale[own], worst = game.yardstick(self.numbers[own, :, 1], alike[own])
             gained = (reward[own] - par) / scale[own]
             score[own] = np.where(self.failed[own], np.minimum(worst, np.nanmin(gained, axis=0, initial=0)), gained)
         alone = self.entrant[:, 1] == NOBODY
@@ -152,27 +145,3 @@ class Scorer:
 
 def _won(own: Floats, other: Floats) -> Floats:
     return 0.5 + 0.5 * (own > other + 1e-9) - 0.5 * (own < other - 1e-9)  # type: ignore[no-any-return]
-
-
-def _yardstick(game: Game, best: Floats, alike: Any) -> tuple[Floats | float, Floats | float, Floats | float]:
-    """The reward that scores 0, the difference that scores 1, and a forfeit's score.
-
-    `best` is the reward of the best action in hindsight. Where the two entrants are `alike`, a crowd is one group.
-    """
-    if isinstance(game, MatrixGame):
-        value = equilibrium(game).value
-        return (
-            np.array([value, game.constant - value]),
-            game.span,
-            np.array([game.least - value, value - game.most]) / game.span,
-        )
-    if isinstance(game, Crowd):
-        network = game.network
-        cost = network.time(wardrop(network, gap=1e-7, max_sweeps=game.sweep_limit(100)).flows) + network.costs.toll
-        trip, weights = distances(make_demand(network, game.links), cost)[game.pair_of], game.weights
-        sides = [np.average(trip[side::2], weights=weights[side::2]) for side in range(min(len(trip), 2))]
-        everyone = float(np.average(trip, weights=weights))
-        return -np.where(alike[:, None], everyone, sides), everyone or 1.0, -1.0
-    if isinstance(game, ExpertAdvice):
-        return best, game.scale, -1.0
-    return best, np.where(best < 0, -best, 1.0), -1.0

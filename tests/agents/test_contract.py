@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import arena
-from arena_agents import REGISTRY, Agent, make_agent
+from arena_agents import REGISTRY, Agent, Rule, make_agent
 from tests.support import NOT_SQUARE, strategies
 
 BUILT_IN = sorted(
-    name for name, agent in REGISTRY.items() if agent.__module__.startswith("arena_agents") and agent.kernel
+    name for name, agent in REGISTRY.items() if agent.__module__.startswith("arena_agents") and issubclass(agent, Rule)
 )
 ON_MATRICES = sorted(set(BUILT_IN) - {"path-hedge", "weighted-majority"})
 ALONE = sorted(set(ON_MATRICES) - {"minmax", "pattern-hedge"})

@@ -6,9 +6,9 @@ import numba
 import numpy as np
 import pytest
 
-from arena_agents.core import numerics
-from arena_agents.core.draws import pick, uniform
-from arena_agents.core.native import Floats, Kernel, Matrix, Struct, invoke, kernel
+from arena.core.compiled import Floats, Kernel, Matrix, Struct, invoke, kernel
+from arena.core.compiled import vectors as numerics
+from arena.core.compiled.draws import pick, uniform
 
 
 class Part(Struct):

@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import arena
-from arena.engine.terms import Terms
-from arena.envs.seating import make_agents, open_match
+from arena.agent.registry import make_agents
+from arena.engine.match import Match
+from arena.engine.options import MatchOptions
 from arena_agents import Agent, BestResponse, Fixed, InputError
 from tests.support import NOT_SQUARE, duality_gap, strategies
 
@@ -50,7 +51,7 @@ def test_log_agrees_with_the_definitions(payoff, row, column, mode):
 @pytest.mark.parametrize("game", ["lopsided", "braess", "city:size=4,zones=5,demand=3", "grid:traffic=rush", "experts"])
 def test_results_do_not_depend_on_chunks_logs_or_earlier_matches(game):
     game = arena.load_game(game)
-    match, finals = open_match(game, make_agents("ada-hedge"), Terms(300)), []
+    match, finals = Match(game, make_agents("ada-hedge"), MatchOptions(300)), []
     for stops, logged in ([300], [300]), ([1, 2, 77, 299, 300], [300]), ([300], range(1, 301)):
         match.log_at(np.array(logged))
         match.restart(5)

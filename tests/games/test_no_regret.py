@@ -6,11 +6,8 @@ import numpy as np
 import pytest
 
 import arena
-from arena.engine.board import Place
-from arena_agents import REGISTRY, Agent, Fixed, Hedge, make_agent
-from arena_agents.core.native import Struct, kernel
-from arena_agents.core.numerics import dot, smallest, softmax
-from arena_agents.core.seat import LEARN, START
+from arena.core.compiled.vectors import dot, smallest, softmax
+from arena_agents import REGISTRY, Agent, Fixed, Hedge, PerAction, Rule, make_agent
 from tests.support import strategies, tntp
 
 NO_LEARNERS = {"best-response", "fixed", "follow-the-leader", "minmax", "roshambo"}
@@ -242,32 +239,26 @@ def test_a_search_finds_no_learner_whose_regret_stays(start):
     assert stubborn_regret(lambda seed: [LEARNERS[seed % len(LEARNERS)], "hedge"], range(start, start + 12)) == []
 
 
-class Daily(Struct):
-    eta: float
-    reach: float
-
-
-@kernel
-def daily_hedge(call: int, seat: Place, own: Daily) -> None:
-    if call == START:
-        own.reach = 0.0
-    elif call == LEARN:
-        least = smallest(seat.loss)
-        span = max(0.25 * least, own.reach)
-        for i in range(seat.n):
-            seat.state[i] -= min((seat.loss[i] - least) / span, 1.0)
-        if seat.round > 50:
-            own.reach = 1.25 * span if dot(seat.strategy, seat.loss) - least > 0.5 * span else 0.998 * own.reach
-    softmax(seat.strategy, own.eta, seat.state)
-
-
-class DailyHedge(Agent):
+class DailyHedge(Rule):
     """Hedge under the rule of version 0.1, in which each day has its own scale and losses stop at 1."""
 
-    kernel = daily_hedge
+    eta: float | None = None
+    scores: PerAction
+    reach: float
 
-    def prepare(self, setting):
-        return Daily(eta=np.sqrt(8 * np.log(setting.actions) / setting.rounds))
+    def default_eta(self, setting):
+        return np.sqrt(8 * np.log(setting.actions) / setting.rounds)
+
+    def update(self, loss, p):
+        least = smallest(self.costs)
+        span = max(0.25 * least, self.reach)
+        for i in range(self.n):
+            self.scores[i] -= min((self.costs[i] - least) / span, 1.0)
+        if self.t > 50:
+            self.reach = 1.25 * span if dot(p, self.costs) - least > 0.5 * span else 0.998 * self.reach
+
+    def strategy(self, p):
+        softmax(p, self.eta, self.scores)
 
 
 @pytest.mark.filterwarnings("ignore:the best path")

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import arena
+from arena.core.compiled import Floats, Struct, kernel
 from arena.networks.demand import Demand, make_demand, search_from
 from arena.networks.listing import Lister
-from arena_agents.core.native import Floats, Struct, kernel
 from tests.support import distance, random_links
 
 

@@ -8,9 +8,10 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import arena
+from arena.answers import programs
 from arena.formats.mps import Program
-from arena.solvers import programs, search
-from arena.solvers.duel import WORK
+from arena.solvers import search
+from arena.solvers.oracle_loop import WORK
 
 
 @pytest.mark.parametrize("seed", range(30))

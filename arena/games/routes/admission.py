@@ -2,58 +2,58 @@
 
 import math
 
-from arena.engine.board import Board, Place
+from arena.core.compiled import helper, signed
+from arena.core.compiled.vectors import add, fill
+from arena.engine.state import MatchState, SeatState
 from arena.games.routes.growth import BETTER, admit, ask_for_room, is_review_day, least_likely
 from arena.games.routes.hindsight import best_for_driver
-from arena.games.routes.roads import Pair, Roads, cheapest_held, has_drivers
+from arena.games.routes.roads import CongestionState, Pair, cheapest_held, has_drivers
 from arena.networks.demand import search_from
 from arena.networks.routes import extend, price, shortest_route
-from arena_agents.core.native import helper, signed
-from arena_agents.core.numerics import add, fill
 
 
 @helper
-def admits(pair: Pair, seat: Place) -> bool:
-    return pair.grows and not seat.space and seat.capacity > pair.listed
+def admits(pair: Pair, seat: SeatState) -> bool:
+    return pair.grows and not seat.space and seat.role.capacity > pair.listed
 
 
 @helper
-def admit_routes(board: Board, roads: Roads) -> None:
+def admit_routes(state: MatchState, roads: CongestionState) -> None:
     """Give each pair the day's shortest route if that is new, and now and then its best in hindsight."""
-    admit_fresh(board, roads, True)
-    if is_review_day(board.round):
-        find_leaders(board, roads)
-        admit_fresh(board, roads, False)
-    ask_for_room(board, roads.routes, roads.spare)
+    admit_fresh(state, roads, True)
+    if is_review_day(state.round):
+        find_leaders(state, roads)
+        admit_fresh(state, roads, False)
+    ask_for_room(state, roads.routes, roads.spare)
 
 
 @helper
-def admit_fresh(board: Board, roads: Roads, best_today: bool) -> None:
+def admit_fresh(state: MatchState, roads: CongestionState, best_today: bool) -> None:
     for index in range(len(roads.demand.amount)):
         pair = roads.pairs[index]
         if pair.fresh:
-            slot = free_slot(board, roads, pair)
+            slot = free_slot(state, roads, pair)
             for place in range(pair.first_seat, pair.stop_seat):
-                if admits(pair, board.seats[place]):
-                    admit(board.seats[place], slot, pair.fresh, best_today)
+                if admits(pair, state.seats[place]):
+                    admit(state.seats[place], slot, pair.fresh, best_today)
             pair.fresh = 0
 
 
 @helper
-def free_slot(board: Board, roads: Roads, pair: Pair) -> int:
-    leader = board.seats[pair.leader]
-    if leader.n < leader.capacity:
+def free_slot(state: MatchState, roads: CongestionState, pair: Pair) -> int:
+    leader = state.seats[pair.leader]
+    if leader.n < leader.role.capacity:
         return leader.n
     shares = roads.shares[: leader.n]
     fill(shares, 0.0)
     for place in range(pair.first_seat, pair.stop_seat):
-        if admits(pair, board.seats[place]):
-            add(shares, 1.0, board.seats[place].strategy)
+        if admits(pair, state.seats[place]):
+            add(shares, 1.0, state.seats[place].strategy)
     return least_likely(shares, max(pair.listed, 1))  # action 0 stays too, for agents that are fixed on it
 
 
 @helper
-def find_leaders(board: Board, roads: Roads) -> None:
+def find_leaders(state: MatchState, roads: CongestionState) -> None:
     demand, routes, graph = roads.demand, roads.routes, roads.demand.graph
     last_node = routes.size + roads.spare // 2 - len(graph.distance)  # a pair that would pass it waits its turn
     price(routes, roads.cost_total)
@@ -64,23 +64,23 @@ def find_leaders(board: Board, roads: Roads) -> None:
             if not pair.grows or routes.size > last_node:
                 continue
             if has_drivers(roads):
-                pair.fresh = leader_for_driver(board, roads, pair, origin, target)
-            elif graph.distance[target] < BETTER * cheapest_held(board, roads, pair):
+                pair.fresh = leader_for_driver(state, roads, pair, origin, target)
+            elif graph.distance[target] < BETTER * cheapest_held(state, roads, pair):
                 pair.fresh = shortest_route(routes, graph, origin, demand.origins[origin], target)
 
 
 @helper
-def leader_for_driver(board: Board, roads: Roads, pair: Pair, root: int, target: int) -> int:
+def leader_for_driver(state: MatchState, roads: CongestionState, pair: Pair, root: int, target: int) -> int:
     """The best route in hindsight of the driver whose turn it is, or 0 if the pair holds one as good."""
     routes = roads.routes
-    place = pair.first_seat + int(math.sqrt(board.round)) % (pair.stop_seat - pair.first_seat)
-    joined, relief = roads.joined_total[pair.kind], roads.relief[place]
+    place = pair.first_seat + int(math.sqrt(state.round)) % (pair.stop_seat - pair.first_seat)
+    joined, own_load_correction = roads.joined_total[pair.kind], roads.own_load_correction[place]
     node = roads.demand.origins[root]
     best = best_for_driver(roads, pair, place, node, target)
-    for route in board.seats[pair.leader].names:
+    for route in state.seats[pair.leader].outcome.names:
         cost = 0.0
         while route >= routes.roots:
-            cost += joined[routes.link[route]] - relief[routes.link[route]]
+            cost += joined[routes.link[route]] - own_load_correction[routes.link[route]]
             route = routes.parent[route]
         if best >= BETTER * cost:
             return 0

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
@@ -10,20 +9,21 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from arena.engine.board import FULL, LINKS, Place
-from arena.engine.game import Game, Layout
-from arena.engine.match import Match
-from arena.games.arrays import wide_form
+from arena.agent.base import Agent
+from arena.core.arrays import wide_form
+from arena.core.checks import choice, whole
+from arena.core.compiled import Floats, Ints, Kernel, Struct, helper
+from arena.core.errors import InputError
+from arena.core.text import build, parse
+from arena.engine.game import Game, LossRange
+from arena.engine.stage import Layout, Stage
+from arena.engine.state import FULL, LINKS, SeatState
 from arena.networks.demand import make_demand, require_routes
-from arena.networks.equilibrium import UsedRoutes
 from arena.networks.generated import NETWORKS
 from arena.networks.listing import MAX_ROUTES, Lister, Route
 from arena.networks.network import Network
 from arena.networks.routes import links_of, reserve, route_names
-from arena_agents.core.agent import Agent
-from arena_agents.core.errors import InputError, choice, whole
-from arena_agents.core.native import Floats, Ints, Kernel, Struct, helper
-from arena_agents.core.text import build, parse
+from arena.solvers.traffic.equilibrium import UsedRoutes
 
 
 def as_network(
@@ -50,11 +50,11 @@ def cost_unit(costs: Floats) -> float:
 
 
 @helper
-def show_links(seat: Place, cost: Floats, unit: float, driven: Floats) -> None:
+def show_links(seat: SeatState, cost: Floats, unit: float, driven: Floats) -> None:
     """Write a seat's context: the costs of the links that its feedback shows, 0 for the others."""
-    context = seat.context
+    context = seat.outcome.context
     for link in range(len(context)):
-        seen = seat.feedback == FULL or (seat.feedback == LINKS and driven[link] > 0)
+        seen = seat.role.feedback == FULL or (seat.role.feedback == LINKS and driven[link] > 0)
         context[link] = cost[link] / (cost[link] + unit) if seen else 0.0
 
 
@@ -77,6 +77,7 @@ class RouteChoice(Game):
 
     kind = "route_choice"
     version = revision = 1
+    figures = ("shares",)
     feedbacks = ("full", "links", "bandit")
     default_rounds = 1000
     variants: ClassVar[dict[bool, type[RouteChoice]]] = {}
@@ -84,6 +85,7 @@ class RouteChoice(Game):
     usual_cost: Floats  # by which routes are listed
 
     def __init_subclass__(cls, alone: bool) -> None:
+        super().__init_subclass__()
         RouteChoice.variants[alone] = cls
 
     def __new__(cls, *_: Any, traffic: Any = None, **__: Any) -> Self:
@@ -118,7 +120,10 @@ class RouteChoice(Game):
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
         raise NotImplementedError
 
-    def install(self, match: Match) -> tuple[Kernel, Struct]:
+    def loss_range(self, stage: Stage) -> LossRange:
+        raise NotImplementedError
+
+    def install(self, stage: Stage) -> tuple[Kernel, Struct]:
         raise NotImplementedError
 
     def needed_routes(self) -> UsedRoutes | None:
@@ -154,18 +159,24 @@ class RouteChoice(Game):
 
     @functools.cached_property
     def _fixed_twin(self) -> Self:
-        twin = copy.copy(self)
-        twin.fixed = True
-        return twin
+        return self._replace(fixed=True)
 
-    def make_room(self, match: Match) -> None:
-        rules: Any = match.board.rules
+    def renamed(self, name: str) -> Self:
+        other = super().renamed(name)
+        vars(other).pop("_fixed_twin", None)  # which has the old name
+        return other
+
+    def roads(self) -> Network:
+        return self.network
+
+    def make_room(self, stage: Stage) -> None:
+        rules: Any = stage.state.rules
         reserve(rules.routes, rules.spare)
 
-    def labels(self, match: Match, seat: int, actions: Ints) -> Sequence[str]:
-        if not match.layout.grows or match.layout.settings[seat].graph:
-            return super().labels(match, seat, actions)
-        rules: Any = match.board.rules
+    def labels(self, stage: Stage, seat: int, actions: Ints) -> Sequence[str]:
+        if not stage.layout.grows or stage.layout.settings[seat].graph:
+            return super().labels(stage, seat, actions)
+        rules: Any = stage.state.rules
         return list(route_names(self.network, *links_of(rules.routes, actions)))
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:

@@ -4,32 +4,35 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from arena.engine.board import FORESEE, GROW, MEASURE, PLAY, RESET, Board
-from arena.engine.game import Layout
-from arena.engine.match import Match
+from arena.agent.base import Agent
+from arena.agent.setting import Setting
+from arena.core.checks import number, whole, within_limit
+from arena.core.compiled import Floats, Ints, Kernel, Struct, helper, kernel
+from arena.core.compiled.vectors import assign, fill
+from arena.core.errors import InputError
+from arena.engine.game import LossRange, Yardstick
+from arena.engine.requests import begin_with
+from arena.engine.stage import Layout, Stage
+from arena.engine.state import FORESEE, GROW, MEASURE, PLAY, RESET, MatchState
 from arena.games.routes.admission import admit_routes, admits
 from arena.games.routes.base import Listing, RouteChoice, cost_unit
 from arena.games.routes.hindsight import MEASURES, find_best_routes, measure_flows
 from arena.games.routes.moments import make_moments, require_whole_powers
-from arena.games.routes.roads import Pair, Roads, has_drivers, load_links, settle_day, write_losses
-from arena.games.routes.scale import set_scales, trip_units
+from arena.games.routes.roads import CongestionState, Pair, has_drivers, load_links, settle_day, write_losses
+from arena.games.routes.scale import crowd_range, trip_units
 from arena.networks.demand import distances, make_demand, search_from
-from arena.networks.equilibrium import Equilibrium, UsedRoutes, equilibrate
 from arena.networks.latency import price_links
 from arena.networks.paths import make_paths, path_graph, path_space
 from arena.networks.routes import RouteNames, clear, links_of, make_routes, reserve, route_table, shortest_route
 from arena.networks.search import forget
-from arena_agents.core.agent import Agent, Setting
-from arena_agents.core.errors import InputError, number, whole, within_limit
-from arena_agents.core.native import Floats, Ints, Kernel, Struct, helper, kernel
-from arena_agents.core.numerics import assign, fill
+from arena.solvers.traffic.equilibrium import Equilibrium, UsedRoutes, equilibrate
 
 MAX_DRIVERS = 2_000_000
 FEW_ROUTES = 16  # on a small network, a pair with no more than this lists them all
@@ -41,63 +44,64 @@ ADMITS, KEEPS, ON_LINKS = range(3)  # a seat's routes grow, or stay as listed, o
 
 
 @helper
-def begin(board: Board, roads: Roads) -> None:
+def begin(state: MatchState, roads: CongestionState) -> None:
     demand, routes = roads.demand, roads.routes
     clear(routes)
     forget(demand.trees)
     fill(roads.flow_total, 0.0)
     fill(roads.cost_total, 0.0)
-    for kind in range(len(roads.kinds)):
+    for kind in range(len(roads.driver_weights)):
         fill(roads.joined_total[kind], 0.0)
-    for place in range(len(roads.relief)):
-        fill(roads.relief[place], 0.0)
+    for place in range(len(roads.own_load_correction)):
+        fill(roads.own_load_correction[place], 0.0)
     price_links(roads.latency, roads.cost, roads.flow_total, 0.0, 0.0)
     for origin in range(len(demand.origins)):
-        if board.grows:
+        if state.grows:
             search_from(demand, origin, roads.cost, True)
         for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
             pair, target = roads.pairs[index], demand.destination[index]
             pair.fresh = 0
             if pair.grows and not pair.listed:
-                board.seats[pair.leader].names[0] = shortest_route(
+                state.seats[pair.leader].outcome.names[0] = shortest_route(
                     routes, demand.graph, origin, demand.origins[origin], target
                 )
             for place in range(pair.first_seat, pair.stop_seat):
-                seat = board.seats[place]
-                fill(seat.context, 0.0)
-                seat.n = max(pair.listed, 1) if admits(pair, seat) else seat.n
+                seat = state.seats[place]
+                fill(seat.outcome.context, 0.0)
+                if admits(pair, seat):
+                    begin_with(seat, max(pair.listed, 1))
 
 
 @kernel
-def congestion(call: int, board: Board, roads: Roads) -> None:
+def congestion(call: int, state: MatchState, roads: CongestionState) -> None:
     if call == RESET:
-        begin(board, roads)
+        begin(state, roads)
     elif call == GROW:
-        admit_routes(board, roads)
+        admit_routes(state, roads)
     elif call == MEASURE:
-        measure_flows(board, roads)
-        find_best_routes(board, roads)
+        measure_flows(state, roads)
+        find_best_routes(state, roads)
     elif call in (PLAY, FORESEE):
-        drawn = call == PLAY and board.sampled and has_drivers(roads)
-        load_links(board, roads, drawn)
+        drawn = call == PLAY and state.sampled and has_drivers(roads)
+        load_links(state, roads, drawn)
         if call == PLAY:
-            settle_day(board, roads, drawn)
+            settle_day(state, roads, drawn)
             return
-        index, seat = 0, board.seats[board.focus]
-        while roads.pairs[index].stop_seat <= board.focus:
+        index, seat = 0, state.seats[state.focus]
+        while roads.pairs[index].stop_seat <= state.focus:
             index += 1
-        write_losses(board, roads, roads.pairs[index], board.focus, False, False)
-        assign(seat.signal, 1.0, seat.loss)
+        write_losses(state, roads, roads.pairs[index], state.focus, False, False)
+        assign(seat.preview, 1.0, seat.outcome.cost)
 
 
-class Plan(NamedTuple):
+class RoutePlan(NamedTuple):
     listings: dict[int, Listing]  # by pair, the routes that are there from the start
     capacities: Ints  # by pair, of a set that grows
     complete: NDArray[np.bool_]  # by pair
-    manners: Ints  # by seat
+    route_modes: Ints  # by seat
 
 
-class Crowd(RouteChoice, alone=False):
+class CongestionGame(RouteChoice, alone=False):
     """Made by `RouteChoice(network)` or `RouteChoice(network, drivers=...)`."""
 
     measures = MEASURES
@@ -181,18 +185,18 @@ class Crowd(RouteChoice, alone=False):
             capacities[pair] = max(capacities[pair], 2 * len(listing.routes))
         return capacities
 
-    def _plan(self, agents: Sequence[Agent]) -> Plan:
-        manner = {
+    def _plan(self, agents: Sequence[Agent]) -> RoutePlan:
+        route_mode = {
             key: ON_LINKS if agent.space == "links" else ADMITS if agent.admits_actions() and not self.fixed else KEEPS
             for key, agent in dict(zip(map(id, agents), agents, strict=True)).items()
         }
-        manners = np.array([manner[id(agent)] for agent in agents])
-        listings = self._listings_for(set(self.pair_of[manners == KEEPS].tolist()))
+        route_modes = np.array([route_mode[id(agent)] for agent in agents])
+        listings = self._listings_for(set(self.pair_of[route_modes == KEEPS].tolist()))
         complete = np.zeros(len(self._counts), bool)
         complete[[pair for pair, listing in listings.items() if listing.complete]] = True
-        manners[(manners == ADMITS) & complete[self.pair_of]] = KEEPS
-        capacities = self._capacities(listings) if ADMITS in manners else np.zeros(len(complete), np.int64)
-        return Plan(dict(sorted(listings.items())), capacities, complete, manners)
+        route_modes[(route_modes == ADMITS) & complete[self.pair_of]] = KEEPS
+        capacities = self._capacities(listings) if ADMITS in route_modes else np.zeros(len(complete), np.int64)
+        return RoutePlan(dict(sorted(listings.items())), capacities, complete, route_modes)
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
         network, trips, plan = self.network, self.network.trips, self._plan(agents)
@@ -200,54 +204,56 @@ class Crowd(RouteChoice, alone=False):
         growing = {capacity: Setting(capacity, rounds) for capacity in set(capacities)}
 
         @functools.cache
-        def setting(pair: int, manner: int) -> Setting:
-            if manner == ON_LINKS:
+        def setting(pair: int, route_mode: int) -> Setting:
+            if route_mode == ON_LINKS:
                 graph = path_graph(network, self.links, trips.origin.item(pair), trips.destination.item(pair))
                 return Setting(len(network.tail), rounds, network.link_names, graph=graph)
             paths = plan.listings[pair].routes
             return Setting(len(paths), rounds, RouteNames(network, paths))
 
-        seats = zip(self.pair_of.tolist(), plan.manners.tolist(), strict=True)
-        settings = [growing[capacities[pair]] if manner == ADMITS else setting(pair, manner) for pair, manner in seats]
+        seats = zip(self.pair_of.tolist(), plan.route_modes.tolist(), strict=True)
+        settings = [
+            growing[capacities[pair]] if route_mode == ADMITS else setting(pair, route_mode)
+            for pair, route_mode in seats
+        ]
         shown = self.pair_of == np.argmax(trips.demand)
         return Layout(
-            settings, [len(network.tail)] * len(agents), self.weights, shown.tolist(), ADMITS in plan.manners, plan
+            settings, [len(network.tail)] * len(agents), self.weights, shown.tolist(), ADMITS in plan.route_modes, plan
         )
 
-    def install(self, match: Match) -> tuple[Kernel, Struct]:
-        network, seats = self.network, match.seats
-        plan: Plan = match.layout.plan
+    def loss_range(self, stage: Stage) -> LossRange:
+        return LossRange(0.0, self.ceiling, open_ended=True) if self.ceiling else crowd_range(stage, *self._scales)
+
+    def install(self, stage: Stage) -> tuple[Kernel, Struct]:
+        network, seats = self.network, stage.seats
+        plan: RoutePlan = stage.layout.plan
         demand = make_demand(network, self.links)
-        roads = Roads(demand=demand, latency=network.latency(), toll=network.costs.toll, unit=self._link_unit)
+        roads = CongestionState(demand=demand, latency=network.latency(), toll=network.costs.toll, unit=self._link_unit)
         for name in "flow", "cost", "flow_total", "cost_total", "scratch", "usage", "own_cost":
             setattr(roads, name, np.zeros(len(network.tail)))
         roads.used = np.zeros(len(network.tail), np.uint32)
-        roads.complete = bool(plan.complete.all()) and ON_LINKS not in plan.manners
-        self._install_routes(match, roads)
+        roads.complete = bool(plan.complete.all()) and ON_LINKS not in plan.route_modes
+        self._install_routes(stage, roads)
         if self.drivers:
-            self._install_drivers(match, roads)
-        if len(on_links := np.flatnonzero(plan.manners == ON_LINKS)):
+            self._install_drivers(stage, roads)
+        if len(on_links := np.flatnonzero(plan.route_modes == ON_LINKS)):
             spaces = make_paths(demand.graph, network.trips.origin, network.trips.destination)
             seats.bind("space", path_space, on_links)
             seats.bind("paths", spaces, on_links, self.pair_of[on_links])
-        partial = ~plan.complete[self.pair_of] & (plan.manners != ON_LINKS)
+        partial = ~plan.complete[self.pair_of] & (plan.route_modes != ON_LINKS)
         seats.every("bounded")[partial] = False
-        seats.set(confined=partial & (plan.manners == KEEPS), unbounded=True)
-        if self.ceiling:
-            seats.span = self.ceiling
-        else:
-            set_scales(match, *self._scales)
+        seats.confined = partial & (plan.route_modes == KEEPS)
         return congestion, roads
 
-    def _install_routes(self, match: Match, roads: Roads) -> None:
-        plan: Plan = match.layout.plan
+    def _install_routes(self, stage: Stage, roads: CongestionState) -> None:
+        plan: RoutePlan = stage.layout.plan
         origins, nodes = roads.demand.origins, len(self.network.nodes)
         listed = {pair: listing.routes for pair, listing in plan.listings.items()}
         stops = np.cumsum(self._counts)
         roads.pairs = pairs = Pair(len(stops), first_seat=stops - self._counts, stop_seat=stops)
         pairs.set(weight=roads.demand.amount / self._counts)
         pairs.every("listed")[list(listed)] = list(map(len, listed.values()))
-        admitting = np.flatnonzero(plan.manners == ADMITS)
+        admitting = np.flatnonzero(plan.route_modes == ADMITS)
         pairs.every("grows")[self.pair_of[admitting]] = True
         pairs.every("leader")[self.pair_of[admitting]] = admitting
 
@@ -258,29 +264,29 @@ class Crowd(RouteChoice, alone=False):
         starts = np.cumsum(widths) - widths
         names = np.zeros(widths.sum(), np.uint32)
         names[[starts[pair] + slot for pair, own in listed.items() for slot in range(len(own))]] = numbers
-        match.seats.bind("names", names, None, starts[self.pair_of])
-        roads.set(shares=np.zeros(widths.max()), twins=np.zeros(widths.max(), np.int64))
-        if match.layout.grows:
+        stage.seats.bind("names", names, None, starts[self.pair_of])
+        roads.set(shares=np.zeros(widths.max()), same_route_seat=np.zeros(widths.max(), np.int64))
+        if stage.layout.grows:
             roads.spare = 2 * (len(origins) + 1) * nodes  # half for the day's shortest routes, half for the leaders
             reserve(roads.routes, 2 * roads.spare)
 
-    def _install_drivers(self, match: Match, roads: Roads) -> None:
+    def _install_drivers(self, stage: Stage, roads: CongestionState) -> None:
         network, links = self.network, len(self.network.tail)
-        if match.terms.mode == "mixed":
+        if stage.options.mode == "mixed":
             require_whole_powers(network)
         roads.moments = make_moments(network)
-        roads.kinds, roads.pairs.every("kind")[:] = np.unique(roads.pairs.every("weight"), return_inverse=True)
-        roads.joined, roads.joined_total = np.zeros((2, len(roads.kinds), links))
-        roads.relief = np.zeros((0 if roads.complete else len(self.seats), links))
+        roads.driver_weights, roads.pairs.every("kind")[:] = np.unique(roads.pairs.every("weight"), return_inverse=True)
+        roads.joined, roads.joined_total = np.zeros((2, len(roads.driver_weights), links))
+        roads.own_load_correction = np.zeros((0 if roads.complete else len(self.seats), links))
         roads.backward = network.graph(self.links, reverse=True)
         roads.backward.distance[:] = math.inf
         roads.exits = np.zeros(len(network.nodes), np.uint32)
 
-    def outcome(self, match: Match) -> dict[str, Callable[[], pd.DataFrame]]:
-        roads: Any = match.board.rules
-        network, weight, cost, flow = self.network, match.board.weight, roads.cost.copy(), roads.flow.copy()
+    def outcome(self, stage: Stage) -> dict[str, Callable[[], pd.DataFrame]]:
+        roads: Any = stage.state.rules
+        network, weight, cost, flow = self.network, stage.state.weight, roads.cost.copy(), roads.flow.copy()
         average, routes = roads.flow_total / weight, roads.routes
-        undrawn = self.drivers and match.terms.mode == "mixed"
+        undrawn = self.drivers and stage.options.mode == "mixed"
         time = (
             np.where(np.isfinite(self.usual_cost), cost - network.costs.toll, np.inf) if undrawn else network.time(flow)
         )
@@ -297,6 +303,39 @@ class Crowd(RouteChoice, alone=False):
             "links": lambda: network.link_table(flow=flow, average_flow=average, time=time),
             "routes": by_route,
         }
+
+    @functools.cached_property
+    def _selfish_flows(self) -> Floats:
+        return self._equilibrium(1e-7, 100).flows
+
+    def facts(self, final: Mapping[str, Any], rounds: int) -> dict[str, Any]:
+        """The times of a mean trip, then the totals over all trips."""
+        network = self.network
+        demand = network.trips.demand.sum()
+        selfish = network.total_time(self._selfish_flows)
+        best = network.total_time(
+            equilibrate(network, network.latency(marginal=True), 1e-7, self.sweep_limit(100)).flows
+        )
+        return {
+            "trip_time": final["last_total_time"] / demand,
+            "equilibrium_trip_time": selfish / demand,
+            "optimum_trip_time": best / demand,
+            "price_of_anarchy": selfish / best if best else 1.0,
+            "internal_demand": network.trips.internal or None,
+            "total_time": final["total_time"],
+            "last_total_time": final["last_total_time"],
+            "equilibrium_time": selfish,
+            "optimum_time": best,
+        }
+
+    def yardstick(self, best: Floats, alike: NDArray[np.bool_]) -> Yardstick:
+        """Each side's trip at the equilibrium. Where the two entrants are alike, the crowd is one group."""
+        network = self.network
+        cost = network.time(self._selfish_flows) + network.costs.toll
+        trip = distances(make_demand(network, self.links), cost)[self.pair_of]
+        sides = [np.average(trip[side::2], weights=self.weights[side::2]) for side in range(min(len(trip), 2))]
+        everyone = float(np.average(trip, weights=self.weights))
+        return Yardstick(-np.where(alike[:, None], everyone, sides), everyone or 1.0)
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
         options, tables = super().store()

@@ -2,10 +2,10 @@
 
 import math
 
-from arena.engine.board import NEEDS_ROOM, Board, Place
+from arena.core.compiled import Floats, helper
+from arena.engine.requests import pause_for_room, replace_action
+from arena.engine.state import MatchState, SeatState
 from arena.networks.routes import Routes
-from arena_agents.core.native import Floats, helper, invoke
-from arena_agents.core.seat import ADMIT
 
 BETTER = 1 - 1e-9  # a route must beat those that are held by more than rounding
 
@@ -30,16 +30,12 @@ def least_likely(shares: Floats, kept: int) -> int:
 
 
 @helper
-def admit(seat: Place, slot: int, route: int, best_today: bool) -> None:
-    seat.n = max(seat.n, slot + 1)
-    seat.newcomer = slot
-    seat.names[slot] = route
-    seat.average[slot] = 0.0
-    seat.signal[slot] = 0.0 if best_today else math.inf
-    invoke(seat.kernel, ADMIT, seat, seat.own)
+def admit(seat: SeatState, slot: int, route: int, best_today: bool) -> None:
+    replace_action(seat, slot, best_today)
+    seat.outcome.names[slot] = route
 
 
 @helper
-def ask_for_room(board: Board, routes: Routes, spare: int) -> None:
+def ask_for_room(state: MatchState, routes: Routes, spare: int) -> None:
     if routes.size + spare > len(routes.parent):
-        board.halted = NEEDS_ROOM
+        pause_for_room(state)

@@ -9,11 +9,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.core.compiled import Floats, Matrix, Struct, helper
+from arena.core.compiled.vectors import assign, fill
+from arena.core.errors import InputError
 from arena.networks.latency import Latency
 from arena.networks.network import Network
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats, Matrix, Struct, helper
-from arena_agents.core.numerics import assign, fill
 
 MAX_POWER = 20
 

@@ -2,7 +2,9 @@
 
 import math
 
-from arena.engine.board import Board, Place, round_weight
+from arena.core.compiled import Floats, Indices, Ints, Matrix, Struct, helper
+from arena.core.compiled.vectors import add, assign, fill
+from arena.engine.state import MatchState, SeatState, round_weight
 from arena.games.routes.base import show_links
 from arena.games.routes.growth import BETTER
 from arena.games.routes.moments import Moments, add_driver, clear_links, expected_cost
@@ -11,8 +13,6 @@ from arena.networks.demand import Demand, search_from
 from arena.networks.latency import Latency, price_links
 from arena.networks.routes import Routes, load, price, shortest_route
 from arena.networks.search import Graph
-from arena_agents.core.native import Floats, Indices, Ints, Matrix, Struct, helper
-from arena_agents.core.numerics import add, assign, fill
 
 
 class Pair(Struct):
@@ -26,7 +26,7 @@ class Pair(Struct):
     fresh: int  # the route that it is about to admit, or 0
 
 
-class Roads(Struct):
+class CongestionState(Struct):
     demand: Demand
     pairs: Pair
     latency: Latency
@@ -42,26 +42,28 @@ class Roads(Struct):
     used: Indices  # the links where that is not zero
     own_cost: Floats  # there, the cost if it surely takes the link
     shares: Floats
-    twins: Ints  # by action, a seat of the pair in hand whose losses are known
+    same_route_seat: Ints  # by action, a seat of the pair in hand whose losses are known
     shortest: float  # today's demand times distance, where routes grow
     unit: float
     spare: int  # the most nodes that a day can add to `routes`
     complete: bool  # every seat lists every route
-    kinds: Floats  # drivers' weights; empty for populations
+    driver_weights: Floats  # drivers' weights; empty for populations
     joined: Matrix  # kind, link: the cost with one more driver
     joined_total: Matrix
-    relief: Matrix  # driver, link: what `joined_total` overstates, for the days on which the driver was there already
+    own_load_correction: (
+        Matrix  # driver, link: what `joined_total` overstates, for the days on which the driver was there already
+    )
     backward: Graph
     exits: Indices
 
 
 @helper
-def has_drivers(roads: Roads) -> bool:
-    return len(roads.kinds) > 0
+def has_drivers(roads: CongestionState) -> bool:
+    return len(roads.driver_weights) > 0
 
 
 @helper
-def load_links(board: Board, roads: Roads, drawn: bool) -> None:
+def load_links(state: MatchState, roads: CongestionState, drawn: bool) -> None:
     """Turn the seats' strategies or drawn routes into link flows and costs."""
     routes, flow, by_route = roads.routes, roads.flow, roads.routes.flow
     fill(flow, 0.0)
@@ -69,48 +71,48 @@ def load_links(board: Board, roads: Roads, drawn: bool) -> None:
     for index in range(len(roads.demand.amount)):
         pair = roads.pairs[index]
         for place in range(pair.first_seat, pair.stop_seat):
-            seat = board.seats[place]
+            seat = state.seats[place]
             if seat.space:
-                add(flow, pair.weight, seat.played if drawn else seat.strategy)
+                add(flow, pair.weight, seat.path if drawn else seat.strategy)
             elif drawn:
-                by_route[seat.names[seat.action]] += pair.weight
+                by_route[seat.outcome.names[seat.action]] += pair.weight
             else:
                 for i in range(seat.n):
-                    by_route[seat.names[i]] += pair.weight * seat.strategy[i]
+                    by_route[seat.outcome.names[i]] += pair.weight * seat.strategy[i]
     load(routes, by_route, flow)
     if has_drivers(roads) and not drawn:
-        price_in_expectation(board, roads)
+        price_in_expectation(state, roads)
     else:
         price_links(roads.latency, roads.cost, flow, 1.0, 0.0)
-        for kind in range(len(roads.kinds)):
-            price_links(roads.latency, roads.joined[kind], flow, 1.0, roads.kinds[kind])
+        for kind in range(len(roads.driver_weights)):
+            price_links(roads.latency, roads.joined[kind], flow, 1.0, roads.driver_weights[kind])
     price(routes, roads.cost)
 
 
 @helper
-def price_in_expectation(board: Board, roads: Roads) -> None:
+def price_in_expectation(state: MatchState, roads: CongestionState) -> None:
     moments, latency = roads.moments, roads.latency
     clear_links(moments)
     for index in range(len(roads.demand.amount)):
         pair = roads.pairs[index]
         for place in range(pair.first_seat, pair.stop_seat):
-            for link in roads.used[: mark_usage(roads, board.seats[place], False)]:
+            for link in roads.used[: mark_usage(roads, state.seats[place], False)]:
                 load = pair.weight * latency.per_reference[link]
                 add_driver(moments, moments.cumulants[link], load, roads.usage[link], 1.0)
                 roads.usage[link] = 0.0
     for link in range(len(roads.cost)):
         roads.cost[link] = expected_cost(moments, latency, link, 0.0, 0.0)
-        for kind in range(len(roads.kinds)):
-            roads.joined[kind, link] = expected_cost(moments, latency, link, roads.kinds[kind], 0.0)
+        for kind in range(len(roads.driver_weights)):
+            roads.joined[kind, link] = expected_cost(moments, latency, link, roads.driver_weights[kind], 0.0)
 
 
 @helper
-def mark_usage(roads: Roads, seat: Place, drawn: bool) -> int:
+def mark_usage(roads: CongestionState, seat: SeatState, drawn: bool) -> int:
     """Fill `usage` and `used`, and return the number of links in use. The caller sets `usage` to zero again."""
     routes, usage, used = roads.routes, roads.usage, roads.used
     count = 0
     if seat.space:
-        assign(usage, 1.0, seat.played if drawn else seat.strategy)
+        assign(usage, 1.0, seat.path if drawn else seat.strategy)
         for link in range(len(usage)):
             if usage[link]:
                 used[count] = link
@@ -118,7 +120,7 @@ def mark_usage(roads: Roads, seat: Place, drawn: bool) -> int:
         return count
     for i in range(seat.action if drawn else 0, seat.action + 1 if drawn else seat.n):
         share = 1.0 if drawn else seat.strategy[i]
-        node = seat.names[i]
+        node = seat.outcome.names[i]
         while share and node >= routes.roots:
             last = routes.link[node]
             if not usage[last]:
@@ -130,24 +132,26 @@ def mark_usage(roads: Roads, seat: Place, drawn: bool) -> int:
 
 
 @helper
-def write_population_losses(roads: Roads, seat: Place) -> None:
+def write_population_losses(roads: CongestionState, seat: SeatState) -> None:
     if seat.space:
-        assign(seat.loss, 1.0, roads.cost)
+        assign(seat.outcome.cost, 1.0, roads.cost)
     else:
         for i in range(seat.n):
-            seat.loss[i] = roads.routes.value[seat.names[i]]
+            seat.outcome.cost[i] = roads.routes.value[seat.outcome.names[i]]
 
 
 @helper
-def write_driver_losses(board: Board, roads: Roads, pair: Pair, place: int, drawn: bool, commit: bool) -> None:
+def write_driver_losses(
+    state: MatchState, roads: CongestionState, pair: Pair, place: int, drawn: bool, commit: bool
+) -> None:
     """What each of a driver's actions would have cost, had the others done as they did."""
-    seat = board.seats[place]
+    seat = state.seats[place]
     routes, usage, own_cost = roads.routes, roads.usage, roads.own_cost
     joined = roads.joined[pair.kind]
-    twin = roads.twins[seat.action] if drawn and not seat.space else -1
-    known = pair.first_seat <= twin < place and board.seats[twin].n == seat.n
+    twin = roads.same_route_seat[seat.action] if drawn and not seat.space else -1
+    known = pair.first_seat <= twin < place and state.seats[twin].n == seat.n
     if known:
-        assign(seat.loss, 1.0, board.seats[twin].loss)
+        assign(seat.outcome.cost, 1.0, state.seats[twin].outcome.cost)
         if roads.complete:
             return
     used = roads.used[: mark_usage(roads, seat, drawn)]
@@ -158,66 +162,66 @@ def write_driver_losses(board: Board, roads: Roads, pair: Pair, place: int, draw
             own_cost[link] = expected_cost(roads.moments, roads.latency, link, pair.weight, usage[link])
     if seat.space:
         for i in range(seat.n):
-            seat.loss[i] = own_cost[i] if usage[i] else joined[i]
+            seat.outcome.cost[i] = own_cost[i] if usage[i] else joined[i]
     elif not known:
         for i in range(seat.n):
-            node, cost = seat.names[i], 0.0
+            node, cost = seat.outcome.names[i], 0.0
             while node >= routes.roots:
                 last = routes.link[node]
                 cost += own_cost[last] if usage[last] else joined[last]
                 node = routes.parent[node]
-            seat.loss[i] = cost
+            seat.outcome.cost[i] = cost
         if drawn:
-            roads.twins[seat.action] = place
+            roads.same_route_seat[seat.action] = place
     for link in used:
         usage[link] = 0.0
         if commit and not roads.complete:
-            roads.relief[place, link] += joined[link] - own_cost[link]
+            roads.own_load_correction[place, link] += joined[link] - own_cost[link]
 
 
 @helper
-def write_losses(board: Board, roads: Roads, pair: Pair, place: int, drawn: bool, commit: bool) -> None:
+def write_losses(state: MatchState, roads: CongestionState, pair: Pair, place: int, drawn: bool, commit: bool) -> None:
     if has_drivers(roads):
-        write_driver_losses(board, roads, pair, place, drawn, commit)
+        write_driver_losses(state, roads, pair, place, drawn, commit)
     else:
-        write_population_losses(roads, board.seats[place])
+        write_population_losses(roads, state.seats[place])
 
 
 @helper
-def settle_day(board: Board, roads: Roads, drawn: bool) -> None:
+def settle_day(state: MatchState, roads: CongestionState, drawn: bool) -> None:
     demand, routes, graph = roads.demand, roads.routes, roads.demand.graph
-    weight = round_weight(board, board.round + 1)
-    clip = clip_on(board.round + 1)
+    weight = round_weight(state, state.round + 1)
+    clip = clip_on(state.round + 1)
     add(roads.flow_total, weight, roads.flow)
     add(routes.total[: routes.size], weight, routes.flow)
     add(roads.cost_total, 1.0, roads.cost)
-    for kind in range(len(roads.kinds)):
+    for kind in range(len(roads.driver_weights)):
         add(roads.joined_total[kind], 1.0, roads.joined[kind])
-    for i in range(len(roads.twins)):
-        roads.twins[i] = -1
+    for i in range(len(roads.same_route_seat)):
+        roads.same_route_seat[i] = -1
     roads.shortest = 0.0
     for origin in range(len(demand.origins)):
-        if board.grows:
+        if state.grows:
             search_from(demand, origin, roads.cost, True)
         for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
             pair, target = roads.pairs[index], demand.destination[index]
             for place in range(pair.first_seat, pair.stop_seat):
-                seat = board.seats[place]
-                write_losses(board, roads, pair, place, drawn, True)
-                seat.clip = clip
-                if len(seat.context):
-                    mark_usage(roads, seat, seat.draws)
+                seat = state.seats[place]
+                write_losses(state, roads, pair, place, drawn, True)
+                seat.outcome.clip = clip
+                if len(seat.outcome.context):
+                    mark_usage(roads, seat, seat.role.draws)
                     show_links(seat, roads.cost, roads.unit, roads.usage)
                     fill(roads.usage, 0.0)
             roads.shortest += demand.amount[index] * graph.distance[target]
-            if pair.grows and graph.distance[target] < BETTER * cheapest_held(board, roads, pair):
+            if pair.grows and graph.distance[target] < BETTER * cheapest_held(state, roads, pair):
                 pair.fresh = shortest_route(routes, graph, origin, demand.origins[origin], target)
 
 
 @helper
-def cheapest_held(board: Board, roads: Roads, pair: Pair) -> float:
+def cheapest_held(state: MatchState, roads: CongestionState, pair: Pair) -> float:
     """Of a growing pair's routes, as they were last priced."""
     least = math.inf
-    for route in board.seats[pair.leader].names:
+    for route in state.seats[pair.leader].outcome.names:
         least = min(least, roads.routes.value[route])
     return least

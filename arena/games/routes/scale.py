@@ -6,8 +6,9 @@ learner would have linear regret in travel time. So each seat has one unit for t
 
 import numpy as np
 
-from arena.engine.match import Match
-from arena_agents.core.native import Floats, helper
+from arena.core.compiled import Floats, helper
+from arena.engine.game import LossRange
+from arena.engine.stage import Stage
 
 MARGIN = 0.25  # under full feedback, a route that trails the day's best by this share of the unit has loss 1
 FREE_TRIP = 0.01  # no unit is less than this share of the mean trip
@@ -30,11 +31,8 @@ def trip_units(trips: Floats, demand: Floats, fallback: float) -> Floats:
     return np.maximum(trips, FREE_TRIP * mean) if mean > 1e-100 else np.full(len(trips), fallback)
 
 
-def set_scales(match: Match, unit: Floats, free_trip: Floats) -> None:
+def crowd_range(stage: Stage, unit: Floats, free_trip: Floats) -> LossRange:
     """Both are given by seat. The day's least cost would tell a bandit what its feedback hides."""
-    listed = match.seats.every("space") == 0
-    match.seats.set(
-        span=np.where(match.sees_all, MARGIN * unit, unit),
-        relative=match.sees_all & listed,
-        low=np.where(listed, free_trip, 0.0),
-    )
+    listed = np.array([setting.graph is None for setting in stage.layout.settings])
+    span = np.where(stage.sees_all, MARGIN * unit, unit)
+    return LossRange(np.where(listed, free_trip, 0.0), span, relative=stage.sees_all & listed, open_ended=True)

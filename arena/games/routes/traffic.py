@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arena.games.arrays import checked_matrix
+from arena.core.arrays import checked_matrix
+from arena.core.checks import choice, number
+from arena.core.compiled import Floats, Matrix, Struct, helper
+from arena.core.compiled.draws import derive, uniform
+from arena.core.errors import InputError
+from arena.core.text import build
 from arena.networks.network import Network
-from arena_agents.core.draws import derive, uniform
-from arena_agents.core.errors import InputError, choice, number
-from arena_agents.core.native import Floats, Matrix, Struct, helper
-from arena_agents.core.text import build
 
 
 @dataclasses.dataclass(frozen=True)

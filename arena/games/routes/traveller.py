@@ -11,14 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arena.engine.board import GROW, MEASURE, PLAY, RESET, Board, Place
-from arena.engine.game import Layout
-from arena.engine.match import Match
-from arena.games.arrays import long_form
+from arena.agent.base import Agent
+from arena.agent.setting import PathGraph, Setting
+from arena.core.arrays import long_form
+from arena.core.compiled import Floats, Kernel, Struct, helper, kernel
+from arena.core.compiled.vectors import add, assign, fill
+from arena.core.errors import InputError
+from arena.engine.game import LossRange
+from arena.engine.requests import begin_with
+from arena.engine.stage import Layout, Stage
+from arena.engine.state import GROW, MEASURE, PLAY, RESET, MatchState, SeatState
 from arena.games.routes.base import Listing, RouteChoice, cost_unit, show_links
 from arena.games.routes.growth import BETTER, admit, ask_for_room, is_review_day, least_likely
 from arena.games.routes.traffic import Days, Traffic, draw_day, read_traffic
-from arena.networks.equilibrium import UsedRoutes, equilibrate
 from arena.networks.latency import Latency
 from arena.networks.paths import Paths, make_paths, path_graph, path_space
 from arena.networks.routes import (
@@ -35,10 +40,7 @@ from arena.networks.routes import (
     shortest_route,
 )
 from arena.networks.search import Searcher, search
-from arena_agents.core.agent import Agent, PathGraph, Setting
-from arena_agents.core.errors import InputError
-from arena_agents.core.native import Floats, Kernel, Struct, helper, kernel
-from arena_agents.core.numerics import add, assign, fill
+from arena.solvers.traffic.equilibrium import UsedRoutes, equilibrate
 
 LISTED_BY_DEFAULT = 256
 
@@ -57,42 +59,42 @@ class Commute(Struct):
 
 
 @kernel
-def commute(call: int, board: Board, rules: Commute) -> None:
-    seat = board.seats[0]
+def commute(call: int, state: MatchState, rules: Commute) -> None:
+    seat = state.seats[0]
     if call == RESET:
         fill(rules.cost_total, 0.0)
         fill(rules.driven, 0.0)
-        fill(seat.context, 0.0)
-        if board.grows:
+        fill(seat.outcome.context, 0.0)
+        if state.grows:
             clear(rules.routes)
-            seat.n = rules.listed
+            begin_with(seat, rules.listed)
     elif call == MEASURE:
-        seat.best = best_in_hindsight(rules) - seat.low_total
+        seat.outcome.best = best_in_hindsight(rules) - seat.ledger.origin_total
     elif call == PLAY:
-        travel(board, seat, rules)
-    elif call == GROW and is_review_day(board.round):
+        travel(state, seat, rules)
+    elif call == GROW and is_review_day(state.round):
         admit_leader(seat, rules)
-        ask_for_room(board, rules.routes, rules.spare)
+        ask_for_room(state, rules.routes, rules.spare)
 
 
 @helper
-def travel(board: Board, seat: Place, rules: Commute) -> None:
+def travel(state: MatchState, seat: SeatState, rules: Commute) -> None:
     routes, cost = rules.routes, rules.cost
     if rules.days.adversary and seat.opaque:  # it may not see a draw, so it gets yesterday's route
         assign(rules.exposure, 1.0, rules.driven)
     elif rules.days.adversary:
-        on_links(board, routes, rules.exposure, False)
-    draw_day(rules.days, board.key, board.round, rules.exposure, cost)
+        on_links(state, routes, rules.exposure, False)
+    draw_day(rules.days, state.key, state.round, rules.exposure, cost)
     add(rules.cost_total, 1.0, cost)
-    if rules.days.adversary or len(seat.context):
-        on_links(board, routes, rules.driven, seat.draws)
+    if rules.days.adversary or len(seat.outcome.context):
+        on_links(state, routes, rules.driven, seat.role.draws)
         show_links(seat, cost, rules.unit, rules.driven)
     if seat.space:
-        assign(seat.loss, 1.0, cost)
+        assign(seat.outcome.cost, 1.0, cost)
     else:
         price(routes, cost)
         for i in range(seat.n):
-            seat.loss[i] = routes.value[seat.names[i]]
+            seat.outcome.cost[i] = routes.value[seat.outcome.names[i]]
 
 
 @helper
@@ -103,30 +105,30 @@ def best_in_hindsight(rules: Commute) -> float:
 
 
 @helper
-def admit_leader(seat: Place, rules: Commute) -> None:
+def admit_leader(seat: SeatState, rules: Commute) -> None:
     routes, paths = rules.routes, rules.paths
     best = best_in_hindsight(rules)
     price(routes, rules.cost_total)
-    for route in seat.names:
+    for route in seat.outcome.names:
         if best >= BETTER * routes.value[route]:
             return
     slot = seat.n
-    if slot == seat.capacity:
+    if slot == seat.role.capacity:
         slot = least_likely(seat.strategy, rules.listed)
-        routes.total[seat.names[slot]] += seat.average[slot]
-        routes.flow[seat.names[slot]] = 0.0
+        routes.total[seat.outcome.names[slot]] += seat.ledger.average[slot]
+        routes.flow[seat.outcome.names[slot]] = 0.0
     admit(seat, slot, shortest_route(routes, paths.graph, 0, paths.source, paths.target), False)
 
 
 @helper
-def on_links(board: Board, routes: Routes, out: Floats, drawn: bool) -> None:
+def on_links(state: MatchState, routes: Routes, out: Floats, drawn: bool) -> None:
     """Each link's probability under the traveller's strategy or drawn route."""
-    seat = board.seats[0]
+    seat = state.seats[0]
     if seat.space:
-        assign(out, 1.0, seat.played if drawn else seat.strategy)
+        assign(out, 1.0, seat.path if drawn else seat.strategy)
         return
     for i in range(seat.n):
-        routes.flow[seat.names[i]] = i == seat.action if drawn else seat.strategy[i]
+        routes.flow[seat.outcome.names[i]] = i == seat.action if drawn else seat.strategy[i]
     fill(out, 0.0)
     load(routes, routes.flow, out)
 
@@ -209,8 +211,19 @@ class Traveller(RouteChoice, alone=True):
         setting = Setting(2 * len(routes) if grows else len(routes), rounds, RouteNames(self.network, routes))
         return Layout([setting], [len(links)], grows=grows)
 
-    def install(self, match: Match) -> tuple[Kernel, Struct]:
-        seat, trips, traffic = match.seats, self.network.trips, self.traffic
+    def loss_range(self, stage: Stage) -> LossRange:
+        if stage.layout.settings[0].graph:
+            return LossRange(0.0, self._path_span or 1.0, clip=math.inf)
+        low, high = self._listed_range
+        if not stage.layout.grows:
+            return LossRange(low, high - low or 1.0)
+        # A route that is admitted may cost less than any listed one, or more, and none of that may be clipped.
+        if not stage.sees_all[0]:
+            low = self._distance(self._extremes.min(axis=0))
+        return LossRange(low, high - low or high or 1.0, relative=stage.sees_all[0], clip=math.inf)
+
+    def install(self, stage: Stage) -> tuple[Kernel, Struct]:
+        seat, trips, traffic = stage.seats, self.network.trips, self.traffic
         days = (
             Days(**dataclasses.asdict(traffic), usual=self.usual_cost)
             if isinstance(traffic, Traffic)
@@ -219,38 +232,33 @@ class Traveller(RouteChoice, alone=True):
         paths = make_paths(self.network.graph(self.links), trips.origin, trips.destination)
         rules = Commute(days=days, paths=paths, unit=cost_unit(self.usual_cost))
         rules.cost, rules.cost_total, rules.exposure, rules.driven = np.zeros((4, len(self.usual_cost)))
-        if graph := match.layout.settings[0].graph:
-            seat.set(space=path_space, paths=paths, span=self._path_span or 1.0)
-            seat.bounded = seat.bounded and (graph.acyclic or match.agents[0].space == "links")
+        if graph := stage.layout.settings[0].graph:
+            seat.set(space=path_space, paths=paths)
+            seat.bounded = seat.bounded and (graph.acyclic or stage.agents[0].space == "links")
         else:
-            self._install_list(match, rules)
+            self._install_list(stage, rules)
         return commute, rules
 
-    def _install_list(self, match: Match, rules: Commute) -> None:
-        seat, nodes = match.seats, len(self.network.nodes)
+    def _install_list(self, stage: Stage, rules: Commute) -> None:
+        seat, nodes = stage.seats, len(self.network.nodes)
         routes, complete = self._listing
         rules.routes, numbers = make_routes(1, nodes, [(0, route) for route in routes])
         rules.set(listed=len(routes), spare=nodes)
         seat.names = np.pad(numbers, (0, seat.capacity - len(routes)))
         seat.bounded = seat.bounded and complete
-        low, high = self._listed_range
-        if not match.layout.grows:
-            seat.set(low=low, span=high - low or 1.0, confined=not complete)
-            return
-        # A route that is admitted may cost less than any listed one, or more, and none of that may be clipped.
-        reserve(rules.routes, 2 * nodes)
-        if not match.sees_all[0]:
-            low = self._distance(self._extremes.min(axis=0))
-        seat.set(low=low, span=high - low or high or 1.0, relative=match.sees_all[0], clip=math.inf)
+        if stage.layout.grows:
+            reserve(rules.routes, 2 * nodes)
+        else:
+            seat.confined = not complete
 
-    def outcome(self, match: Match) -> dict[str, Callable[[], pd.DataFrame]]:
-        rules: Any = match.board.rules
-        usage = match.vector("average", 0) / match.board.weight
-        mean_cost = rules.cost_total / match.board.round
+    def outcome(self, stage: Stage) -> dict[str, Callable[[], pd.DataFrame]]:
+        rules: Any = stage.state.rules
+        usage = stage.vector("average", 0) / stage.state.weight
+        mean_cost = rules.cost_total / stage.state.round
         tables: dict[str, Callable[[], pd.DataFrame]] = {"nodes": self.network.node_table}
-        if not match.layout.settings[0].graph:
-            held = match.seats.names[: len(usage)]
-            by_route = rules.routes.total[: rules.routes.size] / match.board.weight
+        if not stage.layout.settings[0].graph:
+            held = stage.seats.names[: len(usage)]
+            by_route = rules.routes.total[: rules.routes.size] / stage.state.weight
             by_route[held] += usage
             numbers = np.concatenate([held, np.setdiff1d(np.flatnonzero(by_route), held)])
             links, starts = links_of(rules.routes, numbers)

@@ -1,1 +1,0 @@
-"""What every agent is built from: the seat, kernels, numerics and names."""

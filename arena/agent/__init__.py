@@ -1,0 +1,1 @@
+"""What an agent is: the base classes, and how they take a seat."""

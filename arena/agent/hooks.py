@@ -1,0 +1,64 @@
+"""Refusing a method that would never be called, or whose work would be lost."""
+
+import difflib
+import dis
+import inspect
+import itertools
+from collections.abc import Collection, Iterator, Mapping
+from types import FunctionType
+
+from arena.core.compiled.faults import is_own
+from arena.core.compiled.reach import is_library, names_in
+from arena.core.errors import InputError
+
+
+def _methods(cls: type) -> Iterator[tuple[type, str, FunctionType]]:
+    for base in cls.__mro__:
+        for name, value in vars(base).items():
+            function = getattr(value, "fget", getattr(value, "__func__", value))
+            if isinstance(function, FunctionType) and not is_library(base):
+                yield base, name, function
+
+
+def names_used(cls: type) -> set[str]:
+    """The attributes that the user's own methods mention."""
+    return {used for base, _, method in _methods(cls) if not is_own(base.__module__) for used in names_in(method)}
+
+
+def uncalled_methods(cls: type, hooks: Collection[str]) -> list[str]:
+    """The user's public methods that are not hooks, and that no other method of theirs mentions."""
+    users = [(name, method) for base, name, method in _methods(cls) if not is_own(base.__module__)]
+    used = {used for name, method in users for used in names_in(method) if used != name}
+    return [name for name, _ in users if name not in hooks and name not in used and not name.startswith("_")]
+
+
+def never_called(cls: type, name: str, hooks: Collection[str], instead: Mapping[str, str]) -> InputError:
+    nearest = instead.get(name) or next(iter(difflib.get_close_matches(name, hooks, n=1)), None)
+    fix = f"did you mean {nearest}?" if nearest else "remove it, or begin its name with an underscore."
+    return InputError(f"{cls.__name__}.{name} would never be called; {fix}")
+
+
+def require_signature(cls: type, base: type, name: str) -> None:
+    wanted = list(inspect.signature(getattr(base, name)).parameters)
+    try:
+        inspect.signature(getattr(cls, name)).bind(*wanted)
+    except TypeError:
+        raise InputError(f"{cls.__name__}.{name} must be a method {name}({', '.join(wanted)})") from None
+
+
+def require_writing_in_place(cls: type, name: str) -> None:
+    """A method whose last argument is the array to fill must neither rebind that name nor return its answer."""
+    method = getattr(cls, name)
+    if is_own(method.__module__):
+        return
+    p = list(inspect.signature(method).parameters)[-1]
+    steps = (step for step in dis.get_instructions(method) if step.opname not in ("NOP", "EXTENDED_ARG"))
+    for before, step in itertools.pairwise(steps):
+        stored = step.argval[0] if isinstance(step.argval, tuple) and step.argval else step.argval
+        in_place = before.opname == "BINARY_OP" and before.argrepr.endswith("=")
+        rebinds = step.opname.startswith("STORE_FAST") and stored == p and not in_place
+        returns = step.opname == "RETURN_VALUE" and (before.opname, before.argval) != ("LOAD_CONST", None)
+        if rebinds or returns:
+            line = step.positions.lineno if step.positions else "?"
+            lost = f"`{p} = ...` only renames" if rebinds else "what it returns would be lost"
+            raise InputError(f"in {cls.__name__}.{name}, line {line}, {lost}; write into {p}, as in {p}[:] = ...")

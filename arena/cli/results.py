@@ -1,0 +1,70 @@
+"""The commands that look at what there is: saved results, and the built-in games and agents."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import arena
+from arena.cli import options as o
+from arena.cli.output import finish, print_summary, working
+
+Saved = Annotated[Path, Argument(metavar="DIR", help="A folder that arena wrote.")]
+
+
+def report(
+    folder: Saved,
+    csv: Annotated[Path | None, Option(metavar="DIR", help="Also write the tables as CSV, in this new folder.")] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Write a saved result's report.html again, and print its summary."""
+    from arena.results.folder import replace_text
+
+    result = arena.load_run(folder)
+    if csv:
+        result.export_csv(csv)
+    replace_text(folder / "report.html", result.report())
+    finish(result, as_json, judge=False)
+
+
+def replay(
+    folder: Saved,
+    match: Annotated[int | None, Option(metavar="N", help="Play this match of a tournament, logged in full.")] = None,
+    plugin: o.Plugins = None,
+    out: o.Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Play a saved run, sweep or tournament again, and compare the results."""
+    with working(plugin) as progress:
+        saved = arena.load_run(folder)
+        if (match is None and out) or (match is not None and saved.kind != "tournament"):
+            raise arena.InputError("--match is for a tournament, and --out is for the match that it plays")
+        result: Any = arena.replay(saved, progress=progress) if match is None else saved.replay(match)
+        if out:
+            result.save(out)
+    if match is not None:
+        finish(result, as_json)
+        return
+    print_summary(result if as_json else result | {"same": "yes" if result["same"] else "no"}, as_json)
+    if not result["same"]:
+        raise typer.Exit(1)
+
+
+def catalogue(plugin: o.Plugins = None, as_json: o.Json = False) -> None:
+    """List the games and the agents, with their parameters."""
+    from arena.agent.registry import REGISTRY
+    from arena.engine.game import CATALOGUE
+
+    with working(plugin):
+        games = {name: _entry(maker) for name, maker in CATALOGUE.everything().items()}
+        agents = {name: _entry(agent) | {"feedback": agent.feedback} for name, agent in REGISTRY.everything().items()}
+    print_summary({"games": games, "agents": dict(sorted(agents.items()))}, as_json)
+
+
+def _entry(maker: Any) -> dict[str, str]:
+    from arena.core.text import parameters_of
+
+    own = [each.name for each in parameters_of(maker) if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    names = [name for name in (*own, *getattr(maker, "further_keys", ())) if name != "compiled"]
+    return {"about": " ".join((maker.__doc__ or "").split("\n\n")[0].split()), "parameters": ", ".join(names)}

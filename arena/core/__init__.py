@@ -1,0 +1,1 @@
+"""Errors, checks, text forms and compiled code: what everything else is made of."""

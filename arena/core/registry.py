@@ -1,0 +1,51 @@
+"""Things by name: built in, from a plugin file, or from an installed package's entry point."""
+
+import functools
+import importlib
+import importlib.metadata
+import re
+from typing import Any, TypeVar
+
+from arena.core.errors import InputError, unknown
+from arena.core.text import canonical
+
+Item = TypeVar("Item")
+
+
+def hyphenated(class_name: str) -> str:
+    return re.sub("([A-Z])", r"-\1", class_name).lower().strip("-_")
+
+
+@functools.cache
+def _entry_points(group: str) -> dict[str, Any]:
+    return {canonical(point.name): point for point in importlib.metadata.entry_points(group=group)}
+
+
+class Registry(dict[str, Item]):
+    """The module `built_in` fills it when first needed. Installed packages add to it through an entry point `group`."""
+
+    def __init__(self, what: str, built_in: str, group: str) -> None:
+        self.what = what
+        self.built_in = built_in
+        self.group = group
+
+    def add(self, name: str, item: Item) -> None:
+        """The latest takes the name, so that a notebook's cell can be run again."""
+        self[canonical(name)] = item
+
+    def knows(self, name: str) -> bool:
+        importlib.import_module(self.built_in)
+        return name in self or name in _entry_points(self.group)
+
+    def find(self, name: str) -> Item:
+        if not self.knows(name):
+            names = [*self, *_entry_points(self.group)]
+            raise InputError(f"{unknown(self.what, name, names)} Load your own with --plugin FILE.py.")
+        if name not in self:
+            self[name] = _entry_points(self.group)[name].load()
+        return self[name]
+
+    def everything(self) -> dict[str, Item]:
+        """With the installed ones loaded."""
+        importlib.import_module(self.built_in)
+        return {name: self.find(name) for name in [*self, *_entry_points(self.group)]}

@@ -1,0 +1,97 @@
+"""Opening a saved result of any kind, and playing it again."""
+
+import dataclasses
+import importlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arena.agent.registry import make_agents
+from arena.core.checks import choice
+from arena.core.chunks import Progress
+from arena.core.errors import InputError
+from arena.core.text import strict
+from arena.engine.match import Match
+from arena.engine.options import MatchOptions
+from arena.results.folder import read_manifest
+from arena.results.result import Folder, Result
+from arena.runs.play import run_match
+from arena.runs.run import Run
+from arena.runs.storing import OfGames, require_same_rules
+from arena.scenarios.sweep import Point, Sweep, run_sweep
+from arena.tournaments.result import Tournament
+from arena.tournaments.round_robin import tournament
+
+KINDS = {
+    "run": "arena.runs.run:Run",
+    "recording": "arena.runs.recording:Recording",
+    "evaluation": "arena.runs.evaluate:Evaluation",
+    "sweep": "arena.scenarios.sweep:Sweep",
+    "tournament": "arena.tournaments.result:Tournament",
+    "wardrop": "arena.answers.wardrop:Wardrop",
+    "flow": "arena.answers.flows:Flow",
+    "feasibility": "arena.solvers.feasibility:Feasibility",
+    "program": "arena.answers.programs:Optimum",
+}
+TOLERANCE = 1e-6  # of each column's largest value; another processor may differ in the last bits
+
+
+def load_run(folder: Folder) -> Any:
+    """Whatever was saved there: a run, a sweep, a tournament or a solver's answer. Tables are read when first used."""
+    manifest = read_manifest(Path(folder))
+    module, _, name = KINDS[choice("kind of result", manifest["kind"], KINDS)].partition(":")
+    return getattr(importlib.import_module(module), name).from_manifest(Path(folder), manifest)
+
+
+def replay(saved: Folder | Result, *, progress: Progress | None = None) -> dict[str, Any]:
+    """Play a run, sweep or tournament again from what it stores, and say whether the tables come out the same."""
+    old = saved if isinstance(saved, Result) else load_run(saved)
+    scenario = old.scenario
+    if scenario.get("stepped"):
+        raise InputError(
+            "this run was played through an environment, whose wrappers are not stored, so it cannot be replayed"
+        )
+    games = [old.playable(index) for index in range(len(old.games))] if isinstance(old, OfGames) else []
+    if type(old) is Run:
+        if "game" in scenario:
+            require_same_rules(scenario["game"], old.game)
+        terms = MatchOptions(**{field.name: scenario[field.name] for field in dataclasses.fields(MatchOptions)})
+        match = Match(old.game, make_agents(scenario["agents"]), terms)
+        new: Result = run_match(match, scenario, None, progress, match.play)
+        compared = ["rounds", "strategies"]
+    elif isinstance(old, Sweep):
+        points = [
+            Point(**p | {"agents": make_agents(p["agents"]), "terms": MatchOptions(**p["terms"])})
+            for p in scenario["points"]
+        ]
+        new, compared = run_sweep(games, points, scenario["target_gap"], progress=progress), ["runs"]
+    elif isinstance(old, Tournament):
+        options = {key: value for key, value in scenario.items() if key not in ("games", "names", "identity")}
+        new, compared = tournament(games, **options, progress=progress), ["matches"]
+    else:
+        raise InputError(f"only runs, sweeps and tournaments can be played again, and this is a {old.kind}")
+    differences = {
+        f"{name}.{column}": size
+        for name in compared
+        for column, size in _differences(old.tables[name], new.tables[name]).items()
+    }
+    worst = max(differences, key=differences.__getitem__)
+    same = differences[worst] <= TOLERANCE
+    return dict(strict({"same": same, "difference": differences[worst], "column": None if same else worst}))
+
+
+def _differences(old: pd.DataFrame, new: pd.DataFrame) -> dict[str, float]:
+    sizes = {}
+    for column in old:
+        if len(old) != len(new) or column not in new:
+            sizes[column] = np.inf
+        elif old[column].dtype.kind != "f":
+            sizes[column] = 0.0 if (old[column] == new[column]).all() else np.inf
+        elif not (old[column].isna() == new[column].isna()).all():
+            sizes[column] = np.inf
+        else:
+            largest = np.nanmax(old[column].abs().to_numpy(), initial=1e-9)
+            sizes[column] = np.nanmax((old[column] - new[column]).abs().to_numpy(), initial=0) / largest
+    return sizes

@@ -1,0 +1,1 @@
+"""The minmax equilibrium of a matrix."""

@@ -1,0 +1,156 @@
+"""Kernels of traffic assignment: path-based gradient projection with Newton steps."""
+
+import math
+
+import numpy as np
+
+from arena.core.compiled import Floats, Indices, Ints, Struct, helper, kernel, signed
+from arena.core.compiled.vectors import dot, fill
+from arena.networks.demand import Demand, search_from
+from arena.networks.latency import Latency, cost_and_slope
+
+DONE, NO_ROOM, NO_ROUTE = range(3)
+
+
+class Pool(Struct):
+    """Paths in use, grouped by pair. Each sweep copies those that still carry flow into a second pool."""
+
+    first: Indices  # pair k has paths first[k] to first[k + 1]
+    start: Indices  # path p has links[start[p]:start[p + 1]], from the destination backwards
+    links: Indices
+    flow: Floats
+
+
+class Assignment(Struct):
+    demand: Demand
+    latency: Latency
+    old: Pool
+    new: Pool
+    flow: Floats
+    cost: Floats
+    slope: Floats
+    mark: Ints
+    changed: Indices
+    split: Indices  # the pairs with more than one path
+    splits: int
+    paid: float
+    excess: float  # over what the same trips would pay on shortest paths
+
+
+@helper
+def reprice(work: Assignment, link: int) -> None:
+    work.cost[link], work.slope[link] = cost_and_slope(work.latency, link, work.flow[link])
+
+
+@helper
+def path_cost(pool: Pool, cost: Floats, path: int) -> float:
+    links, total = pool.links, 0.0
+    for k in range(pool.start[path], pool.start[path + 1]):
+        total += cost[links[k]]
+    return total
+
+
+@kernel
+def sweep(loading: int, work: Assignment) -> int:
+    """Measure the gap, and add each pair's shortest path. When `loading`, put the demand on it."""
+    demand, old, new, cost, graph = work.demand, work.old, work.new, work.cost, work.demand.graph
+    fill(work.flow, 0.0)
+    for path in range(old.first[len(demand.amount)]):  # afresh, so that rounding does not build up
+        for k in range(old.start[path], old.start[path + 1]):
+            work.flow[old.links[k]] += old.flow[path]
+    for link in range(len(cost)):
+        reprice(work, link)
+    paths = end = work.splits = 0
+    work.paid, work.excess = dot(work.flow, cost), 0.0
+    for origin in range(len(demand.origins)):
+        search_from(demand, origin, cost, True)
+        for pair in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
+            node, known = demand.destination[pair], math.inf
+            shortest = graph.distance[node]
+            kept = signed(old.start[old.first[pair + 1]]) - signed(old.start[old.first[pair]])
+            if end + kept + len(graph.distance) > len(new.links):
+                return NO_ROOM
+            if shortest == math.inf:
+                return NO_ROUTE
+            for path in range(old.first[pair], old.first[pair + 1]):
+                if old.flow[path] > 0:
+                    length = 0.0
+                    for k in range(old.start[path], old.start[path + 1]):
+                        new.links[np.uint64(end)], end = old.links[k], end + 1
+                        length += cost[old.links[k]]
+                    new.flow[paths], new.start[paths + 1], paths = old.flow[path], end, paths + 1
+                    work.excess += old.flow[path] * (length - shortest)
+                    known = min(known, length)
+            if known > shortest * (1 + 1e-14):
+                amount = demand.amount[pair] if loading else 0.0
+                while node != demand.origins[origin]:
+                    new.links[np.uint64(end)], end = graph.via[node], end + 1
+                    work.flow[graph.via[node]] += amount
+                    node = graph.tail[graph.via[node]]
+                new.flow[paths], new.start[paths + 1], paths = amount, end, paths + 1
+            new.first[pair + 1] = paths
+            if paths > new.first[pair] + 1:
+                work.split[work.splits] = pair
+                work.splits += 1
+        if loading:
+            for at in range(1, graph.reached):
+                reprice(work, signed(graph.via[graph.order[at]]))
+    return DONE
+
+
+@helper
+def shift(work: Assignment, pool: Pool, dear: int, cheap: int) -> float:
+    """Move flow to the cheaper path until both cost the same, and return the excess cost that there was."""
+    links, mark, changed, cost, slope = pool.links, work.mark, work.changed, work.cost, work.slope
+    for k in range(pool.start[cheap], pool.start[cheap + 1]):
+        mark[links[k]] = 1
+    for k in range(pool.start[dear], pool.start[dear + 1]):
+        mark[links[k]] -= 1
+    leaving = count = 0  # `changed` lists the links of the dear path alone, then those of the cheap path alone
+    difference = curvature = 0.0
+    for path in dear, cheap:
+        leaving = count
+        for k in range(pool.start[path], pool.start[path + 1]):
+            link = links[k]
+            sign, mark[link], changed[np.uint64(count)] = mark[link], 0, link
+            count += sign != 0
+            difference -= sign * cost[link]
+            curvature += abs(sign) * slope[link]
+    if difference <= 0:
+        return 0.0
+    excess, moved = difference * pool.flow[dear], 0.0
+    step = pool.flow[dear] if curvature * pool.flow[dear] <= difference else difference / curvature
+    for _ in range(20):
+        after = 0.0
+        for k in range(count):
+            sign = -1 if k < leaving else 1
+            work.flow[changed[k]] += sign * step
+            reprice(work, changed[k])
+            after -= sign * cost[changed[k]]
+        moved += step
+        if after > -0.5 * difference or abs(after) < 1e-13 * cost[changed[0]]:
+            break
+        step = -moved * min(-after / (difference - after), 0.5)  # far past the crossing, so go back along the secant
+    pool.flow[dear] -= moved
+    pool.flow[cheap] += moved
+    return float(excess)
+
+
+@kernel
+def equalise(passes: int, work: Assignment, enough: float) -> None:
+    """Pass over the pairs with a choice, until the excess cost on their known paths is small enough."""
+    pool, cost = work.old, work.cost
+    for _ in range(passes):
+        excess = 0.0
+        for pair in work.split[: work.splits]:
+            first, stop = signed(pool.first[pair]), signed(pool.first[pair + 1])
+            cheap, least = first, math.inf
+            for path in range(first, stop):
+                length = path_cost(pool, cost, path)
+                if length < least:
+                    cheap, least = path, length
+            for path in range(first, stop):
+                if path != cheap and pool.flow[path] > 0:
+                    excess += shift(work, pool, path, cheap)
+        if excess <= enough:
+            break

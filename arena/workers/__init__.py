@@ -1,0 +1,1 @@
+"""Other processes: pools, the journal and the sandbox."""
