@@ -13,6 +13,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 def _register() -> None:
     kinds = (
         ("matrix_game", 0, "rps"),
+        ("normal_form", 0, "prisoners-dilemma"),
         ("route_choice", 1, "braess"),
         ("expert_advice", 0, "experts"),
         ("flow_game", 0, "flow"),

@@ -18,6 +18,7 @@ from .formats.load import load_network as load_network
 from .games.experts import ExpertAdvice as ExpertAdvice
 from .games.flow import FlowGame as FlowGame
 from .games.matrix import MatrixGame as MatrixGame
+from .games.normal_form import NormalForm as NormalForm
 from .games.routes import RouteChoice as RouteChoice
 from .games.routes import Traffic as Traffic
 from .networks.network import Network as Network

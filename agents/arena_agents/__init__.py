@@ -9,7 +9,7 @@ from arena.agent.registry import REGISTRY, load_plugin, make_agent, register, re
 from arena.agent.rule import PerPair, Rule
 from arena.agent.seat import PerAction
 from arena.agent.setting import Feedback, Setting
-from arena.core.compiled import Floats, IntMatrix, Ints, Matrix
+from arena.core.compiled import Floats, IntMatrix, Ints, Matrix, ReadOnly
 from arena.core.errors import InputError
 from arena_agents.ada_hedge import AdaHedge
 from arena_agents.anytime_hedge import AnytimeHedge
@@ -68,6 +68,7 @@ __all__ = [
     "Policy",
     "PredictiveRegretMatchingPlus",
     "RandomizedWeightedMajority",
+    "ReadOnly",
     "RegretMatching",
     "RegretMatchingPlus",
     "RoShamBo",

@@ -20,8 +20,8 @@ class Fixed(Scripted):
     Bound: none.
     """
 
-    action: int | str | Sequence[float] | None = None
-    strategy: Sequence[float] | None = None
+    action: Any = None
+    strategy: Any = None
     sequence: Sequence[int | str] | None = None
 
     def __post_init__(self) -> None:
@@ -43,7 +43,7 @@ class Fixed(Scripted):
         return self.sequence is not None
 
     def admits_actions(self) -> bool:
-        return self.action == 0
+        return bool(self.action == 0)
 
     def prepare(self, setting: Setting) -> dict[str, Any]:
         if self.action is not None or self.sequence:

@@ -13,7 +13,7 @@ from arena_agents.tuning import Fraction, Paced, enter
 class Multiplicative(Paced):
     """Weights are kept as logarithms, so one that has fallen out of a float's range can still come back."""
 
-    epsilon: Fraction = None
+    epsilon: Fraction = None  # type: ignore[assignment]
     log_weights: PerAction
 
     def prepare(self, setting: Setting) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Hedge over every path of a graph (Takimoto and Warmuth, 2003, Path kernels and multiplicative updates)."""
 
 import math
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from arena.agent.rule import Rule
 from arena.agent.seat import PerAction
 from arena.agent.setting import Setting
 from arena.core.checks import number, whole
-from arena.core.compiled import Floats, Indices
+from arena.core.compiled import Floats, Indices, ReadOnly
 from arena.core.compiled.vectors import exp, fill, log, one_hot
 from arena_agents.ada_hedge import FASTEST
 from arena_agents.walks import fewest_links, unroll
@@ -29,9 +29,9 @@ class PathHedge(Rule):
     eta: float | str | None = None
     hops: Any = None
 
-    first: Final[Indices]  # these six are the `Walks`
-    head: Final[Indices]
-    link: Final[Indices]
+    first: ReadOnly[Indices]  # these six are the `Walks`
+    head: ReadOnly[Indices]
+    link: ReadOnly[Indices]
     longest: int
     covers: bool
     step_cost: float

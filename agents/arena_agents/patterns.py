@@ -1,12 +1,12 @@
 """Experts that look for patterns in the play so far, after Egnor's Iocaine Powder (ICGA Journal, 2000)."""
 
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
 from arena.agent.rule import Rule
 from arena.agent.setting import Setting
-from arena.core.compiled import Floats, IntMatrix, Ints, Matrix
+from arena.core.compiled import Floats, IntMatrix, Ints, Matrix, ReadOnly
 from arena.core.compiled.draws import derive
 from arena.core.compiled.vectors import add, fill, largest, position, scale
 from arena.core.errors import InputError
@@ -23,10 +23,10 @@ EXPERTS = 2 * DEPTH * PREDICTORS
 class PatternExperts(Rule):
     """`remember` each round's two actions, and `consult` fills `advice`."""
 
-    payoff: Final[Matrix]  # own action, opponent's action
-    transposed: Final[Matrix]
-    answer: Final[Ints]  # to each of the opponent's actions
-    counter: Final[Ints]  # the opponent's answer to each own action
+    payoff: ReadOnly[Matrix]  # own action, opponent's action
+    transposed: ReadOnly[Matrix]
+    answer: ReadOnly[Ints]  # to each of the opponent's actions
+    counter: ReadOnly[Ints]  # the opponent's answer to each own action
     recent: IntMatrix  # player, age
     seen: IntMatrix  # by a context's hash: its key, and the two actions that last followed it
     counts: Matrix  # by a context's hash and decay: how often each own action, then each opposing one, followed it

@@ -19,7 +19,7 @@ class PerturbedLeader(Rule):
     Bound: (1 + ln n) / eta + eta (t + S), in expectation, on listed actions.
     """
 
-    eta: Rate = None
+    eta: Rate = None  # type: ignore[assignment]
     scores: PerAction
     squares: float  # S
 

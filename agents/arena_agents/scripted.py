@@ -1,17 +1,15 @@
 """What the agents that never learn share."""
 
-from typing import Final
-
 from arena.agent.rule import Rule
-from arena.core.compiled import Floats, Ints
+from arena.core.compiled import Floats, Ints, ReadOnly
 from arena.core.compiled.vectors import assign, one_hot
 
 
 class Scripted(Rule):
     """Plays a cycle of actions, or if that is empty, a mix."""
 
-    mix: Final[Floats]
-    cycle: Final[Ints]
+    mix: ReadOnly[Floats]
+    cycle: ReadOnly[Ints]
 
     feedback = "bandit"
 

@@ -5,7 +5,7 @@ A large step on such losses makes a crowd swing, and each swing brings larger lo
 
 import functools
 import math
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from arena.agent.rule import Rule
 from arena.agent.setting import Setting
@@ -13,8 +13,12 @@ from arena.core.checks import number
 from arena.core.compiled import Floats, helper
 from arena.core.compiled.vectors import largest
 
-Rate = Annotated[float | None, functools.partial(number, strict=True)]
-Fraction = Annotated[float | None, functools.partial(number, high=1, strict=True)]
+if TYPE_CHECKING:
+    Tuned = float  # by the time that a rule's methods run, None has given way to the default
+else:
+    Tuned = float | None
+Rate = Annotated[Tuned, functools.partial(number, strict=True)]
+Fraction = Annotated[Tuned, functools.partial(number, high=1, strict=True)]
 
 
 def log_count(setting: Setting) -> float:
@@ -62,7 +66,7 @@ class Paced(Rule):
 class Tunable(Paced):
     """A rule with a learning rate."""
 
-    eta: Rate = None
+    eta: Rate = None  # type: ignore[assignment]
 
     def prepare(self, setting: Setting) -> dict[str, Any]:
         return {"caution": 0.0 if self.eta else 1 / setting.horizon}

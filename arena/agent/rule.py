@@ -1,9 +1,8 @@
 """An agent that is its equation: annotated fields, and methods that are compiled."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +21,8 @@ from arena.core.compiled.fields import Declared, changed_parameters, check_param
 from arena.core.compiled.methods import CompileError, method_kernel
 from arena.core.errors import InputError, unknown
 
-PerPair = Annotated[NDArray[np.float64], ArrayOf("float64", 2), "a row and a column for each action"]
+SQUARE = "a row and a column for each action"
+PerPair = Annotated[NDArray[np.float64], ArrayOf("float64", 2), SQUARE]
 COMPILED_HOOKS = ("begin", "update", "strategy", "bound", "admit", "foresee")
 MISTAKEN = {"learn": "update", "act": "strategy", "start": "begin, or prepare(setting)", "reset": "begin"}
 TRAITS = (*Agent.__annotations__, "compiled")
@@ -33,7 +33,6 @@ class RuleError(InputError):
     """An exception in a rule's own code."""
 
 
-@dataclasses.dataclass(repr=False, unsafe_hash=True)
 class Rule(Agent):
     """Subclass it, annotate the fields, and define `update` and `strategy`. docs/rules.md has the whole story.
 
@@ -41,11 +40,15 @@ class Rule(Agent):
     says otherwise. A parameter that is None gets its value from a method `default_<name>(setting)`.
     """
 
-    compiled: bool = dataclasses.field(default=True, kw_only=True)
+    compiled: bool = True
     _declared: ClassVar[dict[str, Declared]] = {}
     n: ClassVar[int]  # the number of actions
     seat: ClassVar[Seat]
     _drawn: ClassVar[int]
+
+    if TYPE_CHECKING:  # each subclass is made a dataclass of its parameters
+
+        def __init__(self, *positional: Any, compiled: bool = True, **named: Any) -> None: ...
 
     def __init_subclass__(cls, compiled: bool | None = None) -> None:
         super().__init_subclass__()
@@ -87,7 +90,7 @@ class Rule(Agent):
         if "seat" in state:  # a copy that is running in Python
             is_field = name in self._declared
             state[name] = assigned(name, self._declared[name], state[name], value) if is_field else value
-        elif name in self.__dataclass_fields__ and name not in state:
+        elif name in (*self._declared, "compiled") and name not in state:
             state[name] = value
         else:
             raise AttributeError(f"an agent cannot be changed; make another with the {name} you want")
@@ -230,7 +233,7 @@ def _first_value(name: str, field: Declared, value: Any, actions: int) -> Any:
         if value is None and not field.is_parameter:
             return field.kind() if callable(field.kind) and field.kind is not Any else None
         return field.kind(value) if field.is_numeric else value
-    sized = field.array.length or len(field.kind.__metadata__) > 1
+    sized = field.array.length or SQUARE in field.kind.__metadata__
     shape = (actions,) * field.array.ndim if sized else None
     if value is None and shape is None:
         raise InputError(f"{name} has no size; give it a first value in prepare, or declare it PerAction or PerPair")

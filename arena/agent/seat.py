@@ -1,11 +1,11 @@
 """What an agent's kernel sees, and the calls that it answers."""
 
-from typing import Annotated, Final
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.core.compiled import ArrayOf, Kernel, Struct, helper, invoke
+from arena.core.compiled import ArrayOf, Kernel, ReadOnly, Struct, helper, invoke
 from arena.core.compiled.vectors import one_hot, position, smallest
 
 PerAction = Annotated[NDArray[np.float64], ArrayOf("float64", length="n")]
@@ -30,7 +30,7 @@ class Seat(Struct):
     action: int  # drawn this round, or -1
     opponent_action: int  # -1 if there is none to see
     loss: PerAction
-    costs: Final[PerAction]  # the same in the game's units, none hidden, and so only for full feedback
+    costs: ReadOnly[PerAction]  # the same in the game's units, none hidden, and so only for full feedback
     large_losses: bool  # they can pass 1
     relative: bool  # each round's count from the least of them
     preview: PerAction

@@ -7,4 +7,5 @@ from arena.solvers.matrix.minmax import EXACT, Solution
 
 def solve(game: GameLike, *, gap: float | None = None) -> Solution:
     """Solve a matrix game, to a gap of at most 1e-9 of the payoff range or the larger share `gap`."""
-    return load_game(game).solve(EXACT if gap is None else max(number("gap", gap), EXACT))
+    solution: Solution = load_game(game).solve(EXACT if gap is None else max(number("gap", gap), EXACT))
+    return solution

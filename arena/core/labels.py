@@ -1,5 +1,7 @@
 """Matching the labels of two tables, so that cells meet by name and not by position."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -37,3 +39,12 @@ def matching_order(what: str, labels: pd.Index, other: str, wanted: pd.Index) ->
             raise InputError(f"{has} have the label {str(extra[0])!r}, and {lacks} do not; {BY_POSITION}")
     order: Ints = labels.get_indexer(wanted)
     return order
+
+
+def aligned(what: str, table: Any, other: str, model: Any) -> Any:
+    """A DataFrame with its rows and columns in the order of another's. Anything else goes by position."""
+    if not isinstance(table, pd.DataFrame) or not isinstance(model, pd.DataFrame):
+        return table
+    rows = matching_order(f"{what}'s rows", table.index, f"{other}'s", model.index)
+    columns = matching_order(f"{what}'s columns", table.columns, f"{other}'s", model.columns)
+    return table.iloc[rows, columns]

@@ -35,12 +35,13 @@ class Registry(dict[str, Item]):
 
     def knows(self, name: str) -> bool:
         importlib.import_module(self.built_in)
-        return name in self or name in _entry_points(self.group)
+        return canonical(name) in self or canonical(name) in _entry_points(self.group)
 
     def find(self, name: str) -> Item:
         if not self.knows(name):
             names = [*self, *_entry_points(self.group)]
             raise InputError(f"{unknown(self.what, name, names)} Load your own with --plugin FILE.py.")
+        name = canonical(name)
         if name not in self:
             self[name] = _entry_points(self.group)[name].load()
         return self[name]

@@ -71,10 +71,11 @@ class Game(Frozen):
     pairwise = False  # a round depends on the two seats' drawn actions, and on nothing else
 
     def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", hyphenated(cls.__name__))
+        if not hasattr(cls, "kind"):
+            cls.kind = cls.name
         if not is_own(cls.__module__):
-            name = cls.name = vars(cls).get("name", hyphenated(cls.__name__))
-            cls.kind = vars(cls).get("kind", name)
-            CATALOGUE.add(name, cls)
+            CATALOGUE.add(cls.name, cls)
         if "kind" in vars(cls):
             KINDS.add(cls.kind, cls)
 

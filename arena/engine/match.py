@@ -17,7 +17,7 @@ from arena.engine.loop import WHOLE_ROUND, advance, restart
 from arena.engine.options import MatchOptions
 from arena.engine.seating import feedback_by_seat, fill_seats, open_observations, seat_agents, set_loss_ranges
 from arena.engine.stage import NOTHING_DUE, Stage
-from arena.engine.state import NEEDS_ROOM, NO_DISTRIBUTION, OUT_OF_RANGE, RUNNING
+from arena.engine.state import GAME_FAILED, NEEDS_ROOM, NO_DISTRIBUTION, OUT_OF_RANGE, RUNNING
 from arena.engine.swap_regret import compare, make_comparators
 
 
@@ -69,6 +69,8 @@ class Match(Stage):
                 raise InputError(f"{self._occupant(seat)} has failed, so this match cannot go on")
             raise self.agents[seat].blame(faults[0], describe_round(self.seats[seat].round))
         seat = self.state.focus
+        if self.state.halted == GAME_FAILED:
+            raise InputError(f"{self.game.name} has failed, so this match cannot go on")
         if self.state.halted == NO_DISTRIBUTION:
             when = describe_round(self.state.round + 1)
             raise InputError(f"{self._occupant(seat)} gave no distribution {when}: {self.vector('strategy', seat)}")

@@ -6,8 +6,8 @@ losses that it saw (0 where hidden), and the game's context. Where losses can pa
 
 import math
 
-from arena.core.compiled import Singles, helper, kernel
-from arena.core.compiled.vectors import clamp
+from arena.core.compiled import Floats, Singles, helper, kernel
+from arena.core.compiled.vectors import assign, clamp, one_hot
 from arena.engine.state import FULL, RESET, MatchState, SeatState
 
 
@@ -29,6 +29,15 @@ def shown(loss: float, seat: SeatState) -> float:
         return clamp(loss, 1.0)
     loss = clamp(loss, math.inf)
     return loss / (1 + loss)
+
+
+@helper
+def show_play(out: Floats, seat: SeatState, sampled: bool) -> None:
+    """For a context: what a seat played, as one action or as weights."""
+    if sampled:
+        one_hot(out, seat.action)
+    else:
+        assign(out, 1.0, seat.strategy)
 
 
 @kernel

@@ -1,8 +1,8 @@
-"""What a game's kernel may ask of the engine, where actions come and go."""
+"""What a game's kernel may ask of the engine."""
 
 from arena.agent.seat import ADMIT
 from arena.core.compiled import helper, invoke
-from arena.engine.state import NEEDS_ROOM, MatchState, SeatState
+from arena.engine.state import GAME_FAILED, NEEDS_ROOM, MatchState, SeatState
 
 
 @helper
@@ -26,3 +26,9 @@ def replace_action(seat: SeatState, slot: int, best_today: bool) -> None:
 def pause_for_room(state: MatchState) -> None:
     """Have `Game.make_room` called before the next round."""
     state.halted = NEEDS_ROOM
+
+
+@helper
+def stop_match(state: MatchState) -> None:
+    """Have `Game.check` called, which must raise the cause."""
+    state.halted = GAME_FAILED

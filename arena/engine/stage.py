@@ -21,7 +21,7 @@ class Layout(NamedTuple):
     """The seats as a game lays them out for given agents. Seats that are alike share one `Setting` object."""
 
     settings: Sequence[Setting]
-    context: Sequence[int]  # the size of the game's part of each seat's observation
+    context: Sequence[int] | Ints  # the size of the game's part of each seat's observation
     weights: Floats | None = None  # a crowd has these, and is logged by group
     shown: Sequence[bool] | None = None  # whose strategies a crowd logs
     grows: bool = False

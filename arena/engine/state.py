@@ -19,7 +19,7 @@ GROW = 4  # ask the engine to admit new actions
 LINKS = FEEDBACK.index("links")
 FULL = FEEDBACK.index("full")
 
-RUNNING, NO_DISTRIBUTION, OUT_OF_RANGE, NEEDS_ROOM = range(4)  # values of `halted`
+RUNNING, NO_DISTRIBUTION, OUT_OF_RANGE, GAME_FAILED, NEEDS_ROOM = range(5)  # values of `halted`
 
 
 class Role(Part):

@@ -34,7 +34,8 @@ ROUTE_OPTIONS = ("drivers", "traffic", "routes", "ceiling")
 def load_game(game: GameLike, **options: Any) -> Game:
     """A game from a catalogue name such as "blotto:soldiers=10,fields=4", or from a file.
 
-    A .csv, .npy or .nfg file is a matrix of payoffs, or of losses with `loss=True`. A .tntp file is route choice, and
+    A .csv or .npy file is a matrix of payoffs, or of losses with `loss=True`, and an .nfg file any strategic form.
+    A .tntp file is route choice, and
     takes the options of `load_network` and `RouteChoice`; so is a .csv edge list. A .max file is the flow game. A .csv
     file with an `outcome` is expert advice, and takes the options of `load_experts`. Options may also follow a file's
     name.
@@ -83,7 +84,7 @@ def _with_days(options: dict[str, Any]) -> dict[str, Any]:
     return options | {"traffic": load_days(options["traffic"])} if is_file else options
 
 
-def _load_matrix(path: Path, table: Table | None, options: dict[str, Any]) -> MatrixGame:
+def _load_matrix(path: Path, table: Table | None, options: dict[str, Any]) -> Game:
     holds = "loss" if flag("loss", options.pop("loss", False)) else "payoff"
     suffix = path.suffix.lower()
     if table:

@@ -12,7 +12,9 @@ from arena.core.compiled import Floats
 from arena.core.errors import InputError
 from arena.formats.files import line_of
 from arena.formats.numbers import read_numbers
-from arena.games.matrix import MatrixGame
+from arena.games.matrix import MatrixGame, is_constant_sum
+from arena.games.normal_form import NormalForm
+from arena.games.normal_form.payoffs import MAX_ARRAY_PLAYERS
 
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}"]|[^\s,{}"]+', re.DOTALL)
 
@@ -51,7 +53,8 @@ class _Tokens:
         return read_numbers([self.items[at] for at in indices], lambda at: self.place(indices[at]), decimal=".")
 
 
-def read_nfg(text: str, name: str) -> MatrixGame:
+def read_nfg(text: str, name: str) -> MatrixGame | NormalForm:
+    """A matrix game if it has two players and a constant sum."""
     tokens = _Tokens(text)
     for pattern, what in ("NFG", "NFG"), ("1", "version 1"), ("[RD]", "R or D"):
         tokens.take(pattern, what)
@@ -69,11 +72,12 @@ def read_nfg(text: str, name: str) -> MatrixGame:
     if tokens.peek().startswith('"'):
         tokens.string()
     payoffs = _read_payoffs(tokens, math.prod(shape), players)
-    if players != 2:
-        raise InputError(f"the game has {players} players, and only two-player constant-sum games can be played")
-    first, second = payoffs.reshape(shape[1], shape[0], 2).T  # the first player's strategy varies fastest
-    rows, columns = (None if isinstance(side, int) or not any(side) else side for side in sides)
-    return MatrixGame.from_payoffs(first, second, rows=rows, columns=columns, name=name)
+    within_limit("players", players, MAX_ARRAY_PLAYERS)
+    arrays = payoffs.reshape(*shape[::-1], players).T  # the first player's strategy varies fastest
+    labels = [None if isinstance(side, int) or not any(side) else side for side in sides]
+    if players == 2 and is_constant_sum(*arrays):
+        return MatrixGame.from_payoffs(*arrays, rows=labels[0], columns=labels[1], name=name)
+    return NormalForm(arrays, actions=labels, name=name)
 
 
 def _read_payoffs(tokens: _Tokens, profiles: int, players: int) -> Floats:

@@ -16,6 +16,8 @@ from arena.engine.game import CATALOGUE, Game
 from arena.games.experts import ExpertAdvice
 from arena.games.flow import FlowGame
 from arena.games.matrix import MatrixGame
+from arena.games.normal_form import NormalForm
+from arena.games.normal_form.public_goods import PublicGoods
 from arena.games.routes import RouteChoice
 from arena.networks.generated import NETWORKS, grid
 from arena.networks.network import Network
@@ -72,6 +74,30 @@ def random(rows: int = 10, columns: int | None = None, seed: int = 0) -> MatrixG
     return MatrixGame(payoff=np.random.default_rng(whole("seed", seed, 0)).uniform(-1, 1, shape))
 
 
+def _symmetric(payoff: list[list[float]], actions: list[str]) -> NormalForm:
+    return NormalForm([payoff, np.transpose(payoff)], actions=actions)
+
+
+def prisoners_dilemma() -> NormalForm:
+    """Each does better by defecting, and both do worse. The payoffs are Axelrod's."""
+    return _symmetric([[3, 0], [5, 1]], ["cooperate", "defect"])
+
+
+def chicken() -> NormalForm:
+    """Each would like the other to swerve. With Aumann's payoffs, a correlated equilibrium beats every Nash one."""
+    return _symmetric([[6, 2], [7, 0]], ["swerve", "dare"])
+
+
+def stag_hunt() -> NormalForm:
+    """The stag needs both hunters, and the hare is safe."""
+    return _symmetric([[4, 0], [3, 3]], ["stag", "hare"])
+
+
+def shapley() -> NormalForm:
+    """Shapley's game, in which fictitious play cycles: one player wants to match, the other to be one ahead."""
+    return NormalForm([np.eye(3), np.roll(np.eye(3), 1, axis=1)])
+
+
 def experts(
     adversary: str = "random", experts: int | None = None, edge: float | None = None, period: int | None = None
 ) -> Game:
@@ -108,6 +134,11 @@ _MAKERS: dict[str, Callable[..., Game]] = {
     "lopsided": lopsided,
     "blotto": blotto,
     "random": random,
+    "prisoners-dilemma": prisoners_dilemma,
+    "chicken": chicken,
+    "stag-hunt": stag_hunt,
+    "shapley": shapley,
+    "public-goods": PublicGoods,
     "experts": experts,
     "flow": flow,
     **{name: _on_network(make, 100 if name in ("pigou", "braess") else None) for name, make in NETWORKS.items()},

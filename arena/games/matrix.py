@@ -24,7 +24,7 @@ from arena.core.arrays import (
 from arena.core.checks import number
 from arena.core.compiled import Floats, Kernel, Struct
 from arena.core.errors import InputError
-from arena.core.labels import is_unlabelled, matching_order
+from arena.core.labels import aligned, is_unlabelled, matching_order
 from arena.engine.game import Game, LossRange, Yardstick
 from arena.engine.stage import Layout, Stage
 from arena.games.matrix_rounds import MEASURES, Payoffs, matrix_game
@@ -32,6 +32,11 @@ from arena.solvers.matrix.minmax import PayoffMatrix, Solution, solve_matrix
 
 SOLVED_CELLS = 1_000_000  # a larger game is not solved just to summarise a run
 PURE_OPPONENTS = 8
+
+
+def is_constant_sum(first: Floats, second: Floats) -> bool:
+    rounding = 1e-9 * np.ptp(first) + 1e-15 * max(np.abs(first).max(), np.abs(second).max())
+    return bool(np.ptp(first + second) <= rounding)
 
 
 def _labelled(table: pd.DataFrame, axis: str, labels: Iterable[Any] | None) -> tuple[pd.DataFrame, Iterable[Any]]:
@@ -95,22 +100,17 @@ class MatrixGame(Game):
 
         Two DataFrames are matched by label.
         """
-        if isinstance(row_payoff, pd.DataFrame) and isinstance(column_payoff, pd.DataFrame):
-            rows = matching_order("column_payoff's rows", column_payoff.index, "row_payoff's", row_payoff.index)
-            columns = matching_order(
-                "column_payoff's columns", column_payoff.columns, "row_payoff's", row_payoff.columns
-            )
-            column_payoff = column_payoff.iloc[rows, columns]
+        column_payoff = aligned("column_payoff", column_payoff, "row_payoff", row_payoff)
         first, second = checked_matrix("row_payoff", row_payoff), checked_matrix("column_payoff", column_payoff)
         if first.shape != second.shape:
             raise InputError(f"the two players' payoffs have different shapes, {first.shape} and {second.shape}")
         sums = first + second
-        rounding = 1e-9 * np.ptp(first) + 1e-15 * max(np.abs(first).max(), np.abs(second).max())
-        if np.ptp(sums) > rounding:
+        if not is_constant_sum(first, second):
             low, high = (np.unravel_index(at, sums.shape) for at in (sums.argmin(), sums.argmax()))
             raise InputError(
                 f"the game is not zero-sum or constant-sum: the payoffs add up to {sums[low]:.12g} in row "
-                f"{low[0] + 1}, column {low[1] + 1} but to {sums[high]:.12g} in row {high[0] + 1}, column {high[1] + 1}"
+                f"{low[0] + 1}, column {low[1] + 1} but to {sums[high]:.12g} in row {high[0] + 1}, "
+                f"column {high[1] + 1}; NormalForm takes any sums"
             )
         if isinstance(column_payoff, pd.DataFrame) and not isinstance(row_payoff, pd.DataFrame):
             row_payoff = pd.DataFrame(first, column_payoff.index, column_payoff.columns)

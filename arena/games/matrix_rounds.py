@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from arena.core.compiled import Floats, Matrix, Struct, helper, kernel
-from arena.core.compiled.vectors import assign, fill, largest, one_hot, smallest
+from arena.core.compiled.vectors import fill, largest, smallest
+from arena.engine.observe import show_play
 from arena.engine.state import FULL, MEASURE, PLAY, RESET, MatchState, SeatState
 
 MEASURES = {
@@ -63,10 +64,7 @@ def show_opponent(seat: SeatState, opponent: SeatState, sampled: bool) -> None:
     if sampled:
         seat.outcome.opponent = opponent.action
     if len(seat.outcome.context) and seat.role.feedback == FULL:
-        if sampled:
-            one_hot(seat.outcome.context, opponent.action)
-        else:
-            assign(seat.outcome.context, 1.0, opponent.strategy)
+        show_play(seat.outcome.context, opponent, sampled)
 
 
 @kernel

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from arena.core.compiled import Floats
+from arena.core.errors import InputError
 from arena.engine.game import Game
 from arena.engine.log import Records
 from arena.engine.match import Match
@@ -35,6 +37,16 @@ class Run(Result):
     routes = table_property("routes", "On a network: each listed route's flow.")
 
     held_back: Sequence[str] = ()  # of a match just played: the seats whose best path was out of reach
+
+    @property
+    def joint(self) -> Floats:
+        """In a normal-form game: the average joint play, indexed by all players' actions."""
+        if "joint" not in self.tables:
+            raise InputError("joint play is kept only for a NormalForm, and only if it has at most 50 million payoffs")
+        table = self.tables["joint"]
+        joint = np.zeros(self.summary["actions"])
+        joint[tuple(table.drop(columns="probability").to_numpy().T)] = table["probability"]
+        return joint
 
     @functools.cached_property
     def game(self) -> Game:

@@ -86,7 +86,7 @@ class _UserOracle(Callback):
         self.error: BaseException | None = None
         self.reach = np.zeros(len(system.point))  # the largest size that each variable has had
 
-    def respond(self, call: int) -> None:
+    def respond(self, call: int, _first: int, _second: int) -> None:
         try:
             point = self.oracle(self.system.direction.copy())
             self.system.point[:] = checked_vector("the oracle's answer", point, len(self.system.point))

@@ -5,7 +5,17 @@ a compiled function that can be stored in a struct and called from there, so one
 game. The package's own kernels do not check bounds: whoever fills a struct sizes its arrays.
 """
 
-from arena.core.compiled.arrays import ArrayOf, Floats, Indices, IntMatrix, Ints, Matrix, SingleMatrix, Singles
+from arena.core.compiled.arrays import (
+    ArrayOf,
+    Floats,
+    Indices,
+    IntMatrix,
+    Ints,
+    Matrix,
+    ReadOnly,
+    SingleMatrix,
+    Singles,
+)
 from arena.core.compiled.kernels import Callback, Kernel, helper, invoke, kernel, signed
 from arena.core.compiled.structs import ROOM, Part, Struct
 
@@ -20,6 +30,7 @@ __all__ = [
     "Kernel",
     "Matrix",
     "Part",
+    "ReadOnly",
     "SingleMatrix",
     "Singles",
     "Struct",

@@ -1,6 +1,6 @@
 """The types of array that a struct's field can hold."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,10 @@ class ArrayOf(NamedTuple):
     ndim: int = 1
     length: str | None = None  # a sibling field that holds the length, for arrays that grow in place
 
+
+READ_ONLY = "no kernel writes into it, so it is neither copied for each seat nor reset"
+Array = TypeVar("Array")
+ReadOnly = Annotated[Array, READ_ONLY]
 
 Floats = Annotated[NDArray[np.float64], ArrayOf("float64")]
 Singles = Annotated[NDArray[np.float32], ArrayOf("float32")]

@@ -39,7 +39,7 @@ class MachineCode(NamedTuple):
 
 
 def folder() -> Path:
-    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir(), "arena-kernels")  # type: ignore[attr-defined]
+    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir(), "arena-kernels")
 
 
 @functools.cache

@@ -6,12 +6,12 @@ import inspect
 import types
 import typing
 from collections.abc import Callable, Collection
-from typing import Annotated, Any, ClassVar, Final, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Union, get_args, get_origin
 
 import numpy as np
 
 from arena.core.checks import choice, flag, number, whole
-from arena.core.compiled.arrays import ArrayOf
+from arena.core.compiled.arrays import ArrayOf, ReadOnly
 from arena.core.compiled.structs import Struct
 from arena.core.errors import InputError
 
@@ -28,7 +28,7 @@ class Declared(NamedTuple):
 
     annotation: Any
     is_parameter: bool
-    kind: Any  # the annotation, less `Final`, `| None` and any check
+    kind: Any  # the annotation, less `| None` and any check
     is_optional: bool
     check: Check | None
 
@@ -43,7 +43,7 @@ class Declared(NamedTuple):
 
 
 def read_annotation(annotation: Any, is_parameter: bool) -> Declared:
-    kind = get_args(annotation)[0] if get_origin(annotation) is Final else annotation
+    kind = annotation
     check = None
     if get_origin(kind) is Annotated and callable(kind.__metadata__[0]):
         kind, check = get_args(kind)[:2]
@@ -77,7 +77,7 @@ def declare_fields(
     if compiled is not None:
         cls.__annotations__["compiled"] = bool
         cls.compiled = dataclasses.field(default=compiled, kw_only=True)  # type: ignore[attr-defined]
-    dataclasses.dataclass(cls, repr=False, **options)  # type: ignore[call-overload]
+    dataclasses.dataclass(cls, repr=False, **options)
     cls.__annotations__ = own
     return declared
 
@@ -107,15 +107,14 @@ def changed_parameters(instance: Any) -> dict[str, Any]:
 
 
 @functools.cache
-def fields_struct(owner: Any, base: type[Struct]) -> type[Struct]:
+def fields_struct(owner: Any, base: Any) -> type[Struct]:
     """A struct with the base's fields, and those of the owner's that hold numbers."""
     hints = {}
     for name, field in owner._declared.items():
         if field.is_numeric:
             if hasattr(base, name) or name in typing.get_type_hints(base):
                 raise InputError(f"{owner.__name__} cannot have a field called {name!r}; choose another name")
-            is_final = field.array and (field.is_parameter or get_origin(field.annotation) is Final)
-            hints[name] = Final[field.kind] if is_final else field.kind
+            hints[name] = ReadOnly[field.kind] if field.array and field.is_parameter else field.kind  # type: ignore[name-defined,misc]
 
     def reduce(struct: Struct) -> Any:
         return _blank_struct, (owner, base), struct.__getstate__()
@@ -123,5 +122,5 @@ def fields_struct(owner: Any, base: type[Struct]) -> type[Struct]:
     return type(owner.__name__, (base,), {"__annotations__": hints, "__reduce__": reduce, "__module__": __name__})
 
 
-def _blank_struct(owner: type, base: type[Struct]) -> Struct:
+def _blank_struct(owner: Any, base: Any) -> Struct:
     return object.__new__(fields_struct(owner, base))

@@ -45,7 +45,7 @@ class MethodKernel:
         self._arguments = owner, entry, served, base, constants
         self.owner = owner
         self.entry = cast(FunctionType, entry)
-        self.fields = fields_struct(owner, base)
+        self.fields = fields_struct(cast(Any, owner), cast(Any, base))
         self.constants = constants
         self.checked = not is_own(owner.__module__)
         self.signature = numba.void(numba.int64, served.native, self.fields.native)
@@ -98,16 +98,22 @@ class MethodKernel:
         function, error = next(users, (None, next(iter(self._failures.values()), outermost)))
         text = re.sub(r"\x1b\[\d+m|Failed in nopython mode pipeline \(.*\)", "", str(error))
         reason = re.search(r"raised a specific error:\s+\w+:\s*(.+)", text) or re.search(r"(\S.*(?:\s+>>> .*)?)", text)
-        words = " ".join(re.sub(r"Function\(<.*?>\) ", "", reason[1]).split())[:200] if reason else repr(error)
+        words = (
+            " ".join(re.sub(r"Function\(<.*?>\) | from '.*?'(?=>)", "", reason[1]).split())[:200]
+            if reason
+            else repr(error)
+        )
         if function is None:
             return words
         code = function.__code__
         place: Any = getattr(error, "loc", None)
         line = place.line if place and place.filename == code.co_filename else code.co_firstlineno
+        if raised := re.search(r"\.? Raised from .* \((\d+)\)", words):  # an opcode's error has its place only in words
+            line, words = int(raised[1]), words[: raised.start()]
         return f"{Place(code.co_filename, line)}: {words}"
 
 
-_own_kernel = functools.cache(lambda *arguments: MethodKernel(*arguments, {}))  # type: ignore[call-arg]
+_own_kernel: Callable[..., MethodKernel] = functools.cache(lambda *arguments: MethodKernel(*arguments, {}))  # type: ignore[call-arg]
 
 
 def method_kernel(

@@ -38,14 +38,14 @@ def overwrite(target: Any, value: Any) -> None:
     """What assigning to an array field does: the array stays where it is, and takes the value."""
 
 
-@extending.overload(overwrite)  # type: ignore[untyped-decorator]
-def _overwrite(target, value):  # type: ignore[no-untyped-def]
+@extending.overload(overwrite, strict=False)  # type: ignore[untyped-decorator]
+def _overwrite(target: Any, value: Any) -> Any:
     if not target.mutable or (isinstance(target.dtype, types.Integer) and _holds_fractions(value)):
-        raise numba.TypingError("this array is Final, or holds whole numbers and is given fractions")
+        raise numba.TypingError("this array is a parameter or ReadOnly, or holds whole numbers and is given fractions")
     if not isinstance(value, types.Array):
         return lambda target, value: target.fill(value)
 
-    def copy(target, value):  # type: ignore[no-untyped-def]
+    def copy(target: Any, value: Any) -> None:
         if target.shape != value.shape:
             raise ValueError("an array field keeps its shape, and this value has another")
         flat = target.ravel()

@@ -2,12 +2,13 @@
 
 import ctypes
 import math
-from typing import Any, ClassVar, Final, NamedTuple, Self, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, NamedTuple, Self, get_type_hints
 
 import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
+from arena.core.compiled.arrays import READ_ONLY
 from arena.core.compiled.lowering import Field, StructType
 
 # A loop falls back from SIMD to plain instructions when two of its arrays begin close together, and then sums in
@@ -30,7 +31,7 @@ class Part:
 
 
 class Struct:
-    """Subclass it and annotate the fields; they start at zero. A kernel cannot write into a `Final` array.
+    """Subclass it and annotate the fields; they start at zero.
 
     A struct may have many rows. Compiled code reaches row i as `struct[i]`. Python reaches all rows through `every`
     and `bind`, and knows the fields of a `Part` by their own names.
@@ -170,7 +171,8 @@ class Row:
         first = field.word + 1 if field.length_word is None else field.length_word
         shape = words[first : first + field.array.ndim]
         size = math.prod(shape) * np.dtype(field.array.dtype).itemsize
-        return np.ndarray(shape, field.array.dtype, (ctypes.c_char * size).from_address(words[field.word]))
+        memory = memoryview((ctypes.c_char * size).from_address(words[field.word]))
+        return np.ndarray(shape, field.array.dtype, memory)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._struct.every(name)[self._row] = value
@@ -179,11 +181,9 @@ class Row:
 def _append_field(struct: type[Struct], name: str, hint: Any) -> Field:
     if hasattr(struct, name) or name in struct.layout or name in Struct.__annotations__:
         raise TypeError(f"{struct.__name__}.{name}: a field takes no default, and no name that is in use")
-    is_final = get_origin(hint) is Final
-    hint = get_args(hint)[0] if is_final else hint
     word = _width(struct.layout)
     if array := getattr(hint, "__metadata__", [None])[0]:
-        native = types.Array(getattr(types, array.dtype), array.ndim, "C", readonly=is_final)
+        native = types.Array(getattr(types, array.dtype), array.ndim, "C", readonly=READ_ONLY in hint.__metadata__)
         field = Field(word, native, array, True, struct.layout[array.length].word if array.length else None)
     else:
         field = Field(word, native_type(hint), None, hint not in NUMBERS)

@@ -21,7 +21,7 @@ def exp(x: float) -> float:
     s = r * r
     even = 1 + s * (1 / 2 + s * (1 / 24 + s * (1 / 720 + s * (1 / 40320 + s * (1 / 3628800 + s * (1 / 479001600))))))
     odd = 1 + s * (1 / 6 + s * (1 / 120 + s * (1 / 5040 + s * (1 / 362880 + s * (1 / 39916800)))))
-    return float((even + r * odd) * np.int64((np.int32(twos) + 1023) << 52).view(np.float64))
+    return float((even + r * odd) * np.int64((np.int64(np.int32(twos)) + 1023) << 52).view(np.float64))
 
 
 @helper
