@@ -130,7 +130,10 @@ class Game(Frozen):
 
     def solve(self, gap: float) -> Any:
         """Its minmax equilibrium, to that share of the payoffs' range."""
-        raise InputError(f"solve is for zero-sum matrix games, and {self.name} is not one; for a network, use wardrop")
+        raise InputError(
+            f"solve is for matrix games, of two players and a constant sum, and {self.name} is not one;"
+            " for a network, use wardrop"
+        )
 
     def roads(self) -> Network | None:
         """The network whose Wardrop equilibrium is the game's solution, if there is one."""

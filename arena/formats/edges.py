@@ -15,6 +15,7 @@ from arena.formats.numbers import read_numbers
 from arena.formats.table import Table
 from arena.networks import links, trips
 from arena.networks.columns import FileNotes
+from arena.networks.costs import TIMES
 from arena.networks.headings import Heading, is_named, plain_name, read_ignore
 
 INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
@@ -75,19 +76,19 @@ def _read_records(
         elif kind not in ends and all(DURATION.fullmatch(cell) for cell in cells if cell) and any(cells):
             columns[at] = _durations(table, at)
     columns |= _numbers(table, {at: kind for at, kind in kinds.items() if at not in columns})
-    _require_every_capacity(table, {kind: columns[at] for at, kind in kinds.items()})
+    _require_every_capacity(table, [(kind, columns[at]) for at, kind in kinds.items()])
     records = pd.DataFrame({at: columns[at] for at in kinds}).set_axis([headings[at].text for at in kinds], axis=1)
     FileNotes(path.name, ignore).attach(records)
     return records
 
 
-def _require_every_capacity(table: Table, columns: Mapping[str | None, Any]) -> None:
+def _require_every_capacity(table: Table, columns: list[tuple[str | None, Any]]) -> None:
     """Beside a time, a blank would make the link one that never jams, and it is as likely to be a slip."""
-    times = columns.get("time", columns.get("free_flow_time"))
-    if times is None or "capacity" not in columns:
-        return
-    blank = pd.isna(columns["capacity"])
-    if not blank.all() and (blank := blank & pd.notna(times)).any():
+    has_time, has_capacity = (
+        np.any([pd.notna(values) for kind, values in columns if kind in wanted], axis=0)
+        for wanted in (TIMES, ["capacity"])
+    )
+    if has_capacity.any() and (blank := has_time & ~has_capacity).any():
         line = table.lines[1 + int(np.argmax(blank))]
         raise InputError(f"line {line} has a time and no capacity; give it one, or inf if the link never jams")
 

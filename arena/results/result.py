@@ -15,6 +15,7 @@ from arena.core.checks import choice
 from arena.core.errors import InputError
 from arena.core.text import strict
 from arena.results.folder import new_folder, replace_text, write_manifest
+from arena.results.summary import Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,7 +65,7 @@ class Result:
 
     def __init__(
         self,
-        summary: Mapping[str, Any] | Callable[[], Mapping[str, Any]],
+        summary: Summary | Callable[[], Summary] | Mapping[str, Any] | Callable[[], Mapping[str, Any]],
         tables: Mapping[str, Part],
         scenario: Mapping[str, Any] | None = None,
     ) -> None:
@@ -75,7 +76,8 @@ class Result:
 
     @functools.cached_property
     def summary(self) -> dict[str, Any]:
-        return dict(strict(dict(self._summary() if callable(self._summary) else self._summary)))
+        summary = self._summary() if callable(self._summary) else self._summary
+        return summary.as_dict() if isinstance(summary, Summary) else dict(strict(dict(summary)))
 
     def __getstate__(self) -> dict[str, Any]:
         self.store_inputs()

@@ -40,7 +40,8 @@ def visit(factor: int, whole: Whole) -> float:
 
 
 def make_whole():
-    parts = Part(values=[1.0, 2.0]).repeat(3)
+    parts = Part(values=np.zeros(2)).repeat(3)
+    parts.values[:6] = [1, 2] * 3
     return Whole(parts=parts, size=3, table=[[0, 0, 0], [0, 0, 10]], action=scale_part)
 
 

@@ -57,7 +57,7 @@ def test_results_do_not_depend_on_chunks_logs_or_earlier_matches(game):
         match.restart(5)
         for stop in stops:
             match.play(stop)
-        finals.append(match.logged()[-1].copy())
+        finals.append(match.logged()[-1:].view(float).copy())
     np.testing.assert_array_equal(finals[0], finals[1])
     np.testing.assert_array_equal(finals[0], finals[2])
 

@@ -16,6 +16,7 @@ from tests.support import NOT_SQUARE
 # The tests' advice that seats should be alike does not fit a game that is not square.
 pytestmark = pytest.mark.filterwarnings(
     "error",
+    "ignore:the best path in hindsight",  # of the case with a short list of routes
     "ignore:Agents have different",
     "ignore:The class of action spaces",
     "ignore:Observations are different shapes",
@@ -183,9 +184,7 @@ def test_seeds_fix_the_episodes_and_unseeded_copies_differ():
         ("pigou:power=8,demand=2,drivers=3", ["exp3", "hedge"], {}),
         ("grid:rows=5,drivers=9,routes=fixed", "rm+", {}),
         ("city:size=3,zones=3,routes=3", "hedge", {"mode": "mixed"}),
-        pytest.param(
-            "grid:traffic=adversary,routes=9", "hedge", {}, marks=pytest.mark.filterwarnings("ignore:the best path")
-        ),
+        ("grid:traffic=adversary,routes=9", "hedge", {}),
         ("experts:adversary=majority", "weighted-majority", {}),
     ],
     ids=str,

@@ -50,7 +50,7 @@ def test_a_fixed_list_begins_with_the_shortest_route_and_rises():
     run = arena.play("grid:rows=10,routes=fixed", "hedge", 1000)
     free = run.game.network.costs.free
     cost = dict(zip(run.routes["route"], (free[links].sum() for links in run.routes["links"]), strict=True))
-    listed = [cost[label] for label in run.strategies.query("round == 1")["label"]]
+    listed = [cost[label] for label in run.strategies["label"][run.strategies["round"] == 1]]
     assert listed == sorted(listed) and listed[0] == pytest.approx(distance(run.game.network, free, 0, 99))
 
 
