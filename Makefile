@@ -7,7 +7,8 @@ demo: .venv/base
 	$(BIN)/arena run scenarios/minmax.toml
 
 test: .venv/test
-	$(BIN)/pytest -q -n auto
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto tests/agents tests/games
+	$(BIN)/pytest -q -n auto --ignore tests/agents --ignore tests/games
 
 lint: .venv/lint
 	$(BIN)/ruff check .

@@ -81,9 +81,8 @@ def require_arguments(
     known = {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
     for key in () if inspect.Parameter.VAR_KEYWORD in kinds else named:
         if key not in known and key not in further:
-            raise ArgumentError(
-                unknown(f"{name} parameter", key, [name for name in (*known, *further) if name != "compiled"])
-            )
+            offered = [other for other in (*known, *further) if other != "compiled"]
+            raise ArgumentError(unknown(f"{name} parameter", key, offered))
     room = kinds.count(inspect.Parameter.POSITIONAL_OR_KEYWORD) + kinds.count(inspect.Parameter.POSITIONAL_ONLY)
     if len(positional) > room and inspect.Parameter.VAR_POSITIONAL not in kinds:
         raise ArgumentError(f"{name} has no parameter to take {positional[room]!r:.60}")

@@ -54,7 +54,9 @@ def find_experts(
     experts: list[int] = []
     doubts: dict[int, str] = {}
     for at, name in enumerate(map(plain_name, names)):
-        numbers, fits, filled = cells.numbers[:, at], fitting[:, at], cells.codes[:, at] >= 0
+        numbers = cells.numbers[:, at]
+        fits = fitting[:, at]
+        filled = cells.codes[:, at] >= 0
         strange = 2 * fits.sum() < filled.sum()
         if keep_first and not at:
             experts.append(at)

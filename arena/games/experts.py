@@ -116,7 +116,7 @@ class ExpertAdvice(Game):
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
         has_opinions = self.preview is not None or len(self.opinions) > 0
-        return Layout([Setting(len(self.experts), rounds, self.experts)], [len(self.experts) * has_opinions])
+        return Layout([Setting(len(self.experts), rounds, self.experts)], [len(self.experts) if has_opinions else 0])
 
     def loss_range(self, stage: Stage) -> LossRange:
         # A loss counted from the round's least would tell a bandit how the other experts did.

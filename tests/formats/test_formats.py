@@ -98,11 +98,9 @@ def read(write, name, text):
     [
         ("a.nfg", FLAT[:-4], "needs 12 numbers and has 11"),
         ("a.nfg", FLAT.replace("4 -4", "4 x"), "line 2: 'x' is not a number"),
-        ("a.nfg", FLAT.replace("4 -4", "4 -5"), "not zero-sum"),
         ("a.nfg", FLAT.replace("2 3", "1000000 1000000"), "past the limit"),
         ("a.nfg", OUTCOMES.replace("0 5", "0 6"), "line 4: there is no outcome 6"),
         ("a.nfg", 'EFG 2 R "tree"', "line 1: expected NFG"),
-        ("a.nfg", 'NFG 1 R "" {"" "" ""} {1 1 1} 0 0 0', "3 players"),
         ("net.tntp", NET.replace("NODES> 4", "NODES> 1e12"), "past the limit"),
         ("net.tntp", NET.replace("LINKS> 4", "LINKS> 5"), "cut short"),
         ("net.tntp", NET.replace("\t2\t10", "\t\t10"), "line 6: field 4 is empty"),
@@ -176,13 +174,12 @@ def test_only_input_errors_leave_a_reader(write, name, sample, edits):
         assert read(write, name, sample) is not None
 
 
-def test_gambits_own_files_are_read_or_refused_for_what_they_are(data):
+def test_gambits_own_files_are_read_for_what_they_are(data):
     constant_sum = set(pd.read_csv(data / "games" / "values.csv")["file"])
     others = [path for path in (data / "games" / "gambit").glob("*.nfg") if f"gambit/{path.name}" not in constant_sum]
     assert len(others) > 30
     for path in others:
-        with pytest.raises(arena.InputError, match=r"not zero-sum or constant-sum|has \d players"):
-            arena.load_game(path)
+        assert isinstance(arena.load_game(path), arena.NormalForm)
 
 
 def test_awkward_real_networks(data):

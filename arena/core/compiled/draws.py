@@ -40,7 +40,8 @@ def pick(weights: Floats, level: float) -> int:
             break
         level -= block
         start += 32
-    index, stop = start, start + 32 if start + 32 < len(weights) else len(weights)
+    index = start
+    stop = start + 32 if start + 32 < len(weights) else len(weights)
     for i in range(start, stop - 1):  # without an early exit, whose branch could not be predicted
         level -= weights[np.uint64(i)]
         index += level >= 0

@@ -7,10 +7,10 @@ from types import FunctionType
 from typing import Any, cast
 
 import numba
-from numba.core import compiler, errors
+from numba.core import compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typed_passes import NativeLowering
-from numba.core.untyped_passes import IRProcessing
+from numba.core.untyped_passes import InlineClosureLikes
 
 from arena.core.compiled.cache import MachineCode, cached_address
 from arena.core.compiled.faults import LineNotingLower, Place, attempt, is_own
@@ -94,23 +94,26 @@ class MethodKernel:
 
     def _explain(self, outermost: Exception) -> str:
         """The innermost line of the user's that failed, and the first sentence of what Numba said."""
-        users = ((function, error) for function, error in self._failures.items() if not is_own(function.__module__))
-        function, error = next(users, (None, next(iter(self._failures.values()), outermost)))
-        text = re.sub(r"\x1b\[\d+m|Failed in nopython mode pipeline \(.*\)", "", str(error))
-        reason = re.search(r"raised a specific error:\s+\w+:\s*(.+)", text) or re.search(r"(\S.*(?:\s+>>> .*)?)", text)
-        words = (
-            " ".join(re.sub(r"Function\(<.*?>\) | from '.*?'(?=>)", "", reason[1]).split())[:200]
-            if reason
-            else repr(error)
-        )
-        if function is None:
-            return words
+        users = [(function, error) for function, error in self._failures.items() if not is_own(function.__module__)]
+        if not users:
+            return _reason(next(iter(self._failures.values()), outermost))
+        function, error = users[0]
         code = function.__code__
         place: Any = getattr(error, "loc", None)
         line = place.line if place and place.filename == code.co_filename else code.co_firstlineno
-        if raised := re.search(r"\.? Raised from .* \((\d+)\)", words):  # an opcode's error has its place only in words
-            line, words = int(raised[1]), words[: raised.start()]
-        return f"{Place(code.co_filename, line)}: {words}"
+        reason = _reason(error)
+        if raised := re.search(r"\.? Raised from .* \((\d+)\)", reason):  # an opcode's error has its place in words
+            line = int(raised[1])
+            reason = reason[: raised.start()]
+        return f"{Place(code.co_filename, line)}: {reason:.200}"
+
+
+def _reason(error: Exception) -> str:
+    text = re.sub(r"\x1b\[\d+m|Failed in nopython mode pipeline \(.*\)", "", str(error))
+    found = re.search(r"raised a specific error:\s+\w+:\s*(.+)", text) or re.search(r"(\S.*(?:\s+>>> .*)?)", text)
+    if not found:
+        return "Numba gave no reason"
+    return " ".join(re.sub(r"Function\(<.*?>\) | from '.*?'(?=>)", "", found[1]).split()).rstrip(".")
 
 
 _own_kernel: Callable[..., MethodKernel] = functools.cache(lambda *arguments: MethodKernel(*arguments, {}))  # type: ignore[call-arg]
@@ -152,7 +155,7 @@ class _MethodCompiler(compiler.CompilerBase):  # type: ignore[misc]
         failures = function.kernel._failures
         try:
             result = super().compile_extra(function)
-        except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+        except Exception as error:
             failures.setdefault(function.original, error)
             raise
         failures.pop(function.original, None)  # Numba tries more than one way to type a call
@@ -160,7 +163,7 @@ class _MethodCompiler(compiler.CompilerBase):  # type: ignore[misc]
 
     def define_pipelines(self) -> list[Any]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_Rewriting, IRProcessing)
+        passes.add_pass_after(_Rewriting, InlineClosureLikes)  # so that it sees inside comprehensions
         if not is_own(self.state.func_id.func.original.__module__):
             passes.passes = [
                 (_LineNotingLowering if each is NativeLowering else each, why) for each, why in passes.passes

@@ -87,6 +87,7 @@ class Rewriter:
         self.known: dict[str, Any] = {}  # by variable: SELF, a Super, a Bound, or a module or a class
         self.views: dict[str, str] = {}  # by variable, the array field that it is
         self.overwritten: dict[str, str] = {}  # the same, once that field has been assigned to
+        self.updated: set[str] = set()  # Numba's own variables that hold the result of an operation in place
 
     def rewrite(self, is_method: bool) -> None:
         if is_method:
@@ -125,6 +126,8 @@ class Rewriter:
         operation = getattr(value, "op", None)
         if isinstance(value, ir.Var) or operation == "inplace_binop":
             source = (value.lhs if operation else value).name
+            if operation and name.startswith("$"):
+                self.updated.add(name)
             for table in self.known, self.views:
                 if source in table:
                     table[name] = table[source]
@@ -196,9 +199,13 @@ class Rewriter:
             if field.native is types.int64:
                 statement.value = yield from self._call(whole, statement.value)
             yield statement
-        elif self.views.get(statement.value.name) != name:  # `self.total += loss` has done its work already
-            target = yield from self._temporary(ir.Expr.getattr(statement.target, name, self.place))
-            yield from self._call(overwrite, target, statement.value)
+            return
+        is_itself = self.views.get(statement.value.name) == name
+        if is_itself and statement.value.name in self.updated:
+            return  # `self.total += loss` has done its work already
+        target = yield from self._temporary(ir.Expr.getattr(statement.target, name, self.place))
+        yield from self._call(overwrite, target, statement.value)
+        if not is_itself:
             self.overwritten |= {variable: name for variable, viewed in self.views.items() if viewed == name}
 
     def _temporary(self, value: Any) -> Any:

@@ -158,14 +158,17 @@ def normalise_positive(out: Floats) -> None:
 @helper
 def project(point: Floats) -> None:
     """Move to the nearest distribution in Euclidean distance (Michelot's method, which needs no sorting)."""
-    level, above = largest(point) - 1, len(point) + 1
+    level = largest(point) - 1
+    above = len(point) + 1
     while True:
-        mass, count = 0.0, 0
+        mass = 0.0
+        count = 0
         for i in range(len(point)):
             mass += point[i] if point[i] > level else 0.0
-            count += point[i] > level
+            count += 1 if point[i] > level else 0
         if count >= above or count == 0:
             break
-        level, above = (mass - 1) / count, count
+        level = (mass - 1) / count
+        above = count
     for i in range(len(point)):
         point[i] = point[i] - level if point[i] > level else 0.0

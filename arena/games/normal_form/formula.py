@@ -75,6 +75,7 @@ def raise_fault(name: str, formula: Formula) -> None:
 
 @kernel
 def _tabulate(formula: Formula) -> None:
+    """Fill `payoffs` for every profile."""
     invoke(formula.kernel, TABULATE, formula, formula.fields)
 
 

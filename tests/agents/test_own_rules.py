@@ -1,0 +1,446 @@
+"""A user's rule: what compiles, what is refused, and what a failure says."""
+
+import copy
+import inspect
+import pickle
+from typing import Literal
+
+import numpy as np
+import pytest
+
+import arena
+from arena_agents import (
+    EXP3,
+    REGISTRY,
+    Agent,
+    Floats,
+    GradientDescent,
+    Hedge,
+    InputError,
+    PerAction,
+    PerPair,
+    Rule,
+    make_agent,
+)
+from tests.support import NOT_SQUARE, command, strategies
+
+GAME = arena.MatrixGame(payoff=NOT_SQUARE)
+both_ways = pytest.mark.parametrize("compiled", [True, False])
+
+
+class MyHedge(Rule):
+    eta: float = 0.1
+    total: PerAction
+
+    def update(self, loss, p):
+        self.total += loss
+
+    def strategy(self, p):
+        weights = np.exp(-self.eta * (self.total - self.total.min()))
+        p[:] = weights / weights.sum()
+
+
+def log_of(agent, game=GAME, rounds=200, **options):
+    return arena.play(game, agent, rounds, seed=0, log="all", **options)
+
+
+def line_of(owner, text):
+    lines, first = inspect.getsourcelines(owner)
+    return first + next(at for at, line in enumerate(lines) if text in line)
+
+
+@both_ways
+@pytest.mark.parametrize("game", ["lopsided", "random:rows=40,columns=70", "braess:drivers=3", "public-goods"])
+def test_ten_plain_lines_play_as_the_built_in_does(game, compiled):
+    mine, theirs = (log_of(agent, game).strategies for agent in (MyHedge(0.3, compiled=compiled), Hedge(0.3)))
+    np.testing.assert_allclose(mine["probability"], theirs["probability"], atol=1e-10)
+
+
+@both_ways
+def test_a_rule_learns_on_its_own_and_survives_a_copy(compiled):
+    mine, theirs = MyHedge(compiled=compiled).learner(3), Hedge(0.1).learner(3)
+    for losses in np.random.default_rng(0).random((6, 3)):
+        mine = pickle.loads(pickle.dumps(copy.deepcopy(mine)))
+        mine.update(losses)
+        theirs.update(losses)
+    np.testing.assert_allclose(mine.strategy, theirs.strategy)
+    assert np.isnan(mine.bound) and mine.regret == pytest.approx(theirs.regret)
+
+
+def squashed(values, power):
+    return values**power
+
+
+class Everything(Rule):
+    """Uses each thing that a rule may."""
+
+    style: Literal["plain", "square"] = "plain"
+    prior: Floats = (1.0, 2.0)
+    step: float | None = None
+    last: PerAction
+    pairs: PerPair
+    against: Floats
+    count: int
+
+    floor = 0.25
+
+    def default_step(self, setting):
+        return 1 / setting.horizon
+
+    def prepare(self, setting):
+        return {"against": np.ones(setting.payoff.shape[1]), "count": 5}
+
+    def begin(self):
+        self.last = 0.5
+
+    @property
+    def power(self):
+        return 2.0 if self.style == "square" else 1.0
+
+    def update(self, loss, p):
+        self.count += 1
+        self.against[self.opponent_action] += 1
+        self.pairs[self.action, 0] += self.step * self.random()
+        self.last = squashed(loss, self.power)
+
+    def strategy(self, p):
+        for i in range(self.n):
+            p[i] = self.floor + self.prior[i] * self.last[i] + self.pairs[i, 0] + (i + self.against[2]) / self.count
+        p /= p.sum()
+
+    def bound(self):
+        return self.t + self.least_loss
+
+
+def test_every_feature_plays_the_same_compiled_and_in_python():
+    runs = [log_of([Everything("square", compiled=compiled), "fixed"]) for compiled in (True, False)]
+    np.testing.assert_allclose(*(strategies(run, "row_0") for run in runs), atol=1e-12)
+    np.testing.assert_allclose(*(run.rounds["bound"] for run in runs))
+    first = np.array([0.25 + 0.5 + 1 / 5, 0.25 + 1 + 2 / 5])
+    np.testing.assert_allclose(strategies(runs[0], "row_0")[0], first / first.sum())
+    for other in Everything(compiled=False), Everything("square", (2, 2)), Everything("square", step=0.5):
+        assert not np.allclose(strategies(log_of([other, "fixed"]), "row_0"), strategies(runs[0], "row_0"))
+
+
+def test_assignments_and_comprehensions_mean_what_they_do_in_python():
+    class Fickle(MyHedge):
+        def weight(self, action):
+            return 1 / (1 + self.total[action])
+
+        def update(self, loss, p):
+            kept = loss
+            if self.t % 3:
+                kept = self.total
+            self.total = kept
+            self.total = self.total[::-1]
+
+        def strategy(self, p):
+            p[:] = np.array([self.weight(action) for action in range(self.n)])
+            p /= p.sum()
+
+    compiled, plain = (log_of(Fickle(compiled=way), rounds=20).strategies["probability"] for way in (True, False))
+    assert plain.nunique() > 5
+    np.testing.assert_allclose(compiled, plain)
+
+
+@both_ways
+def test_state_does_not_survive_a_match_or_pass_between_seats(compiled):
+    scores = arena.evaluate(MyHedge(compiled=compiled), "lopsided", field=["fixed:action=0"], mode="mixed", rounds=50)
+    alone = log_of([MyHedge(), "fixed:action=0"], "lopsided", 50, mode="mixed").summary["seats"]["row_0"]
+    assert scores.summary["regret"] == pytest.approx(alone["regret"])
+
+
+def no_later_than(t):
+    if t >= 7:
+        raise AssertionError("too late")  # pytest rewrites an assert into code that Numba cannot compile
+
+
+class Late(Hedge):
+    def update(self, loss, p):
+        super().update(loss, p)
+        no_later_than(self.t)
+
+
+class Overrun(Hedge):
+    def update(self, loss, p):
+        for i in range(self.n + self.t // 7):
+            self.log_weights[i] -= 1
+
+
+class Divides(Hedge):
+    def bound(self):
+        return 1 / (7 - self.t)
+
+
+@both_ways
+@pytest.mark.parametrize("rounds", [7, 50])
+@pytest.mark.parametrize(
+    "rule, owner, text, error",
+    [
+        (Late, no_later_than, "raise", "AssertionError: too late"),
+        (Overrun, Overrun, "[i]", "IndexError"),
+        (Divides, Divides, "1 /", "ZeroDivisionError"),
+    ],
+)
+def test_an_exception_names_the_agent_the_round_and_the_line(rule, owner, text, error, rounds, compiled):
+    place = rf"test_own_rules.py, line {line_of(owner, text)} \(.*\)"
+    with pytest.raises(InputError, match=rf"(?s)^{rule.name}\S* failed in round 7: {place}: {error}"):
+        log_of(["hedge", rule(compiled=compiled)], rounds=rounds)
+
+
+def test_a_failing_assert_in_a_plugin_stops_the_command(write, tmp_path):
+    body = "    def strategy(self, p):\n        assert self.t < 3\n        p.fill(1 / self.n)\n"
+    write("mine.py", f"from arena_agents import Rule\nclass Sure(Rule):\n{body}")
+    error = command("play", "rps", "sure", "--plugin", "mine.py", cwd=tmp_path, status=2).stderr
+    assert error == "arena: sure failed in round 3: mine.py, line 4 (`assert self.t < 3`): AssertionError\n"
+
+
+def test_a_learner_that_has_failed_does_not_go_on():
+    learner = Late(0.1).learner(2)
+    for _ in range(6):
+        learner.update([0, 1])
+    for message in "late:eta=0.1 failed in round 7", "has failed, and cannot go on":
+        with pytest.raises(InputError, match=message):
+            learner.update([0, 1])
+
+
+def test_a_subclass_keeps_a_bound_only_if_it_keeps_the_equation():
+    class Faster(Hedge):
+        eta = 2.0
+
+    assert log_of(Faster()).rounds.equals(log_of(Hedge(2.0)).rounds)
+    assert log_of(Late(), rounds=6).rounds["bound"].isna().all()
+
+
+class Imports(Rule):
+    def strategy(self, p):
+        import math
+
+        p.fill(1 / math.floor(self.n))
+
+
+class Prints(Rule):
+    def strategy(self, p):
+        print("thinking")
+        p.fill(1 / self.n)
+
+
+class Remembers(Rule):
+    history: list
+
+    def strategy(self, p):
+        self.history.append(self.t)
+        p.fill(len(self.history) / (self.t + 1) / self.n)
+
+
+class Undeclared(Rule):
+    def strategy(self, p):
+        self.share = 1 / self.n
+        p.fill(self.share)
+
+
+class Unsupported(Rule):
+    def strategy(self, p):
+        p.fill(np.linalg.vector_norm(1 / self.n))
+
+
+class GlobalDraw(Rule):
+    def strategy(self, p):
+        p.fill(1 / self.n + 0 * np.random.rand())  # noqa: NPY002
+
+
+class Aliases(Rule):
+    last: PerAction
+
+    def strategy(self, p):
+        before = self.last
+        self.last = p + 1
+        p.fill((1 + before[0] - before[0]) / self.n)
+
+
+@pytest.mark.parametrize(
+    "rule, text, reason",
+    [
+        (Imports, "import", "unsupported opcode"),
+        (Prints, "print", "cannot print"),
+        (Remembers, "append", "self.history is not a field that holds numbers"),
+        (Undeclared, "self.share =", "declare it"),
+        (Unsupported, "vector_norm", "vector_norm"),
+        (GlobalDraw, "rand", r"self.random\(\)"),
+        (Aliases, "p.fill", r"keep self.last.copy\(\)"),
+    ],
+)
+def test_what_cannot_be_compiled_gets_its_line_and_a_way_out(rule, text, reason):
+    with pytest.raises(InputError, match=f"line {line_of(rule, text)} .*{reason}.*compiled=False") as caught:
+        log_of(rule())
+    assert len(str(caught.value)) < 400 and "\n" not in str(caught.value)
+    np.testing.assert_allclose(strategies(log_of(rule(compiled=False), rounds=3), "row_0"), 0.5)
+
+
+@both_ways
+def test_a_fraction_is_not_cut_off_and_a_shape_is_not_changed(compiled):
+    class Counts(Rule):
+        count: int
+
+        def strategy(self, p):
+            self.count += 0.5
+
+    class Shrinks(Rule):
+        total: PerAction
+
+        def strategy(self, p):
+            self.total = p[1:]
+
+    for rule, message in (Counts, "declare it float"), (Shrinks, "keeps its shape"):
+        with pytest.raises(InputError, match=message):
+            log_of(rule(compiled=compiled))
+
+
+def test_the_class_can_ask_for_python(capsys):
+    class Talks(Prints, compiled=False):
+        pass
+
+    log_of([Talks(), "hedge"], rounds=2)
+    assert capsys.readouterr().out == "thinking\n" * 3 and str(Talks()) == "talks"
+
+
+def rebinding(self, p):
+    if self.t:
+        p = p / 2
+
+
+def returning(self, p):
+    return p
+
+
+@pytest.mark.parametrize(
+    "base, body, message",
+    [
+        (Hedge, {"learn": lambda self, feedback: None}, "learn would never be called; did you mean update"),
+        (MyHedge, {"act": lambda self: 0}, "act would never be called; did you mean strategy"),
+        (MyHedge, {"start": lambda self, setting: None}, "did you mean begin"),
+        (MyHedge, {"updat": lambda self, loss, p: None}, "did you mean update"),
+        (MyHedge, {"default_eta": lambda self, setting: 1}, "default_eta would never be called"),
+        (MyHedge, {"update": lambda self, loss: None}, r"must be a method update\(self, loss, p\)"),
+        (MyHedge, {"strategy": rebinding}, r"`p = ...` only renames"),
+        (MyHedge, {"strategy": returning}, "what it returns would be lost"),
+        (MyHedge, {"__init__": lambda self: None}, "declare its parameters as fields"),
+        (MyHedge, {"__annotations__": {"n": int}}, "cannot have a field called 'n'"),
+        (MyHedge, {"__annotations__": {"table": Floats}}, "table has no size"),
+        (MyHedge, {"prepare": lambda self, setting: {"totl": 1}}, "Did you mean 'total'"),
+        (MyHedge, {"prepare": lambda self, setting: {"total": [1] * 9}}, "total must have shape"),
+        (MyHedge, {"feedback": "partial"}, "unknown feedback"),
+        (Rule, {}, "must define strategy"),
+        (Agent, {"act": lambda self: 0, "update": lambda self, feedback: None}, "did you mean learn"),
+        (Agent, {"act": lambda self: 0, "lern": lambda self, feedback: None}, "did you mean learn"),
+        (Agent, {"act": lambda self: 0, "bound": lambda self: 1}, "only a Rule has that method"),
+        (Agent, {"kernel": None}, "write the agent as an arena_agents.Rule"),
+    ],
+)
+def test_what_would_never_take_effect_is_refused(base, body, message):
+    with pytest.raises(InputError, match=message):
+        log_of(type("Mine", (base,), {"__module__": __name__, **body})())
+
+
+def test_a_python_agent_may_have_methods_of_its_own():
+    class Mine(Agent):
+        def act(self):
+            return self.update()
+
+        def update(self):
+            return 1
+
+        def describe(self):
+            return "for its author"
+
+    assert (log_of(Mine()).rounds["action"] == 1).all()
+
+
+@pytest.mark.parametrize("name", sorted(REGISTRY.everything()))
+def test_an_unknown_argument_is_refused(name):
+    with pytest.raises(InputError, match="parameter 'nonsense'"):
+        REGISTRY[name](nonsense=1)
+
+
+@pytest.mark.parametrize(
+    "make, message",
+    [
+        (lambda: GradientDescent(eta=100), "There are none"),
+        (lambda: GradientDescent(100), "no parameter to take 100"),
+        (lambda: MyHedge(total=1), "unknown my-hedge parameter 'total'"),
+        (lambda: MyHedge(eta="fast"), "eta must be a number"),
+        (lambda: Everything(style="sqare"), "Did you mean 'square'"),
+        (lambda: type("Plain", (Agent,), {})(eta=1), "unknown plain parameter 'eta'"),
+    ],
+)
+def test_a_bad_argument_is_named(make, message):
+    with pytest.raises(InputError, match=message):
+        make()
+
+
+def test_an_agent_cannot_be_changed_and_is_known_by_its_parameters():
+    agent = make_agent("hedge:eta=0.5,compiled=false")
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        agent.eta = 1
+    assert agent == Hedge(0.5, compiled=False) != Hedge(0.5) and str(agent) == "hedge:eta=0.5,compiled=false"
+
+
+def test_a_rule_that_reads_its_action_has_one_drawn_in_mixed_mode():
+    class Bandit(Rule):
+        estimates: PerAction
+        feedback = "bandit"
+
+        def update(self, loss, p):
+            self.estimates[self.action] += loss[self.action] / p[self.action]
+
+        def strategy(self, p):
+            p[:] = np.exp(-0.05 * self.estimates)
+            p /= p.sum()
+
+    mine, theirs = (log_of(agent, mode="mixed").rounds for agent in (Bandit(compiled=False), EXP3(0.05)))
+    np.testing.assert_allclose(mine["regret"], theirs["regret"], atol=1e-9)
+
+
+@pytest.mark.parametrize("options", [{"mode": "mixed"}, {"game": "braess"}])
+def test_a_rule_that_reads_the_opponent_is_refused_where_there_is_none_to_see(options):
+    with pytest.raises(InputError, match="reads opponent_action"):
+        log_of(Everything(), **options)
+
+
+@both_ways
+def test_a_rule_with_admit_plays_a_growing_set_as_the_built_in_does(compiled):
+    class Growing(MyHedge):
+        def admit(self, action):
+            if self.total[action]:
+                raise ValueError
+            self.total[action] = np.inf
+            self.total[action] = self.total.min() + np.log(self.n) / self.eta
+
+    agents = Growing(compiled=compiled), Hedge(0.1)
+    mine, theirs = (log_of(agent, "grid:rows=6,demand=9").strategies for agent in agents)
+    assert mine["label"].nunique() > 10 and mine["label"].equals(theirs["label"])
+    np.testing.assert_allclose(mine["probability"], theirs["probability"], atol=1e-9)
+
+
+def test_an_agent_cannot_change_the_game_through_its_setting():
+    def meddler(change):
+        class Meddler(Agent):
+            def start(self, setting):
+                change(setting)
+
+        return Meddler()
+
+    game = arena.load_game("rps")
+    for change in lambda setting: setting.labels.reverse(), lambda setting: setting.payoff.fill(0):
+        for seats in [meddler(change), "hedge"], ["hedge", meddler(change)]:
+            with pytest.raises((TypeError, ValueError), match=r"cannot be changed|read-only") as caught:
+                arena.play(game, seats)
+            assert caught.value.__notes__ == ["meddler raised this before round 1"]
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        game.payoff = np.ones((9, 9))
+    assert game.rows == ["rock", "paper", "scissors"] and game.payoff.any()
+
+
+@pytest.mark.parametrize("name", ["hedge", "mwu", "rm+"])
+def test_a_built_in_is_short(name):
+    assert len(inspect.getsourcelines(inspect.getmodule(REGISTRY[name]))[0]) < 40
