@@ -1,11 +1,14 @@
 """Objects that cannot change once they are made, so that matches and threads can share them."""
 
 import copy
+import inspect
 from abc import ABCMeta
 from collections.abc import Iterable
 from typing import Any, NoReturn, Self
 
 import numpy as np
+
+from arena.core.text import parameters_of
 
 
 class Labels(list[Any]):
@@ -36,6 +39,11 @@ class _FreezesInstances(ABCMeta):
         instance = super().__call__(*positional, **named)
         instance.__setstate__(vars(instance))
         return instance
+
+    @property
+    def __signature__(cls) -> inspect.Signature:
+        """The constructor's, which `inspect` and `help` would otherwise miss for that of `__call__`."""
+        return inspect.Signature(parameters_of(cls))
 
 
 class Frozen(metaclass=_FreezesInstances):

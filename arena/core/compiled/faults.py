@@ -46,8 +46,8 @@ FAULTS: dict[int, Fault] = {}
 _unwinding = threading.local()
 
 
-def is_own(module: str) -> bool:
-    return module.partition(".")[0] in OWN_PACKAGES
+def is_own(module: str | None) -> bool:
+    return str(module).partition(".")[0] in OWN_PACKAGES
 
 
 def describe_round(played: int) -> str:

@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 
 LIBRARIES = frozenset({*sys.stdlib_module_names, "llvmlite", "numba", "numpy", "scipy"})
+HEAP_TYPE = 1 << 9  # the flag of a class that was made at run time
 
 
 def is_library(value: Any) -> bool:
     """Whether it belongs to Python or to a library that Numba knows, and so changes only with their versions."""
     module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+    if module == "builtins" and isinstance(value, type):  # which a class also claims if `exec` made it
+        return not value.__flags__ & HEAP_TYPE
     return str(module).partition(".")[0] in LIBRARIES
 
 
