@@ -1,4 +1,5 @@
 # The public names. Type checkers read this file, and `__init__.py` imports from it on demand.
+from .answers.feasibility import feasible as feasible
 from .answers.flows import concurrent_flow as concurrent_flow
 from .answers.flows import max_flow as max_flow
 from .answers.flows import total_flow as total_flow
@@ -28,6 +29,5 @@ from .runs.run import Run as Run
 from .scenarios.replay import load_run as load_run
 from .scenarios.replay import replay as replay
 from .scenarios.run_file import run_scenario as run_scenario
-from .solvers.feasibility import feasible as feasible
 from .tournaments.ratings import nash_average as nash_average
 from .tournaments.round_robin import tournament as tournament

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,20 +11,36 @@ import pandas as pd
 from arena.core.checks import choice, number, whole
 from arena.core.chunks import Progress
 from arena.core.compiled import Floats
-from arena.formats.load import load_network
+from arena.formats.load import NetworkSource, load_network
 from arena.networks.routes import route_table
 from arena.results.result import Result, summary_property, table_property
+from arena.results.summary import Summary
 from arena.solvers.traffic.equilibrium import equilibrate
 
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
 
+@dataclass(frozen=True, kw_only=True)
+class WardropSummary(Summary):
+    name: str
+    objective: str
+    status: str
+    gap: float
+    beckmann: float
+    total_time: float
+    demand: float
+    internal_demand: float
+    sweeps: int
+
+
 class Wardrop(Result):
     """`gap` is the share of all cost that rerouting could save. `beckmann` counts tolls, and `total_time` does not."""
 
     kind = "wardrop"
-    gap, beckmann, total_time = map(summary_property, ("gap", "beckmann", "total_time"))
+    gap = summary_property("gap")
+    beckmann = summary_property("beckmann")
+    total_time = summary_property("total_time")
     links = table_property("links", "A row for each link, in the network's order.")
     routes = table_property("routes", "A row for each route in use.")
 
@@ -40,7 +57,7 @@ class Wardrop(Result):
 
 
 def wardrop(
-    network: Any,
+    network: NetworkSource,
     *,
     gap: float = 1e-10,
     objective: str = "user",
@@ -60,17 +77,17 @@ def wardrop(
         cost = np.add.reduceat((network.time(flows) + network.costs.toll)[used.links], used.starts[:-1])
         return route_table(network, used.links, used.starts, flow=used.flow, cost=cost)
 
-    summary = {
-        "name": network.name,
-        "objective": objective,
-        "status": "solved" if found.converged else "work_limit",
-        "gap": gaps[-1],
-        "beckmann": network.time(flows, integral=True).sum() + flows @ network.costs.toll,
-        "total_time": network.total_time(flows),
-        "demand": network.trips.demand.sum(),
-        "internal_demand": network.trips.internal,
-        "sweeps": len(gaps),
-    }
+    summary = WardropSummary(
+        name=network.name,
+        objective=objective,
+        status="solved" if found.converged else "work_limit",
+        gap=gaps[-1],
+        beckmann=network.time(flows, integral=True).sum() + flows @ network.costs.toll,
+        total_time=network.total_time(flows),
+        demand=network.trips.demand.sum(),
+        internal_demand=network.trips.internal,
+        sweeps=len(gaps),
+    )
     tables = {
         "links": lambda: network.link_table(flow=flows, time=network.time(flows)),
         "routes": routes,
@@ -80,7 +97,7 @@ def wardrop(
     return Wardrop(summary, tables)
 
 
-def price_of_anarchy(network: Any, *, gap: float = 1e-10) -> float:
+def price_of_anarchy(network: NetworkSource, *, gap: float = 1e-10) -> float:
     """The total time at the user equilibrium, over the least that is possible."""
     network = load_network(network)
     selfish, best = (wardrop(network, gap=gap, objective=objective).total_time for objective in ("user", "system"))

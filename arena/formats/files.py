@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.core.checks import within_limit
-from arena.core.errors import InputError, unknown
+from arena.core.errors import ArgumentError, InputError, unknown
 from arena.core.text import parse
 
 Source = str | os.PathLike[str]
@@ -24,7 +24,7 @@ def split_options(source: Source) -> tuple[Path, dict[str, Any]]:
 def only_options(options: dict[str, Any], *known: str) -> None:
     for key in options:
         if key not in known:
-            raise unknown("option", key, known)
+            raise ArgumentError(unknown("option", key, known))
 
 
 @contextlib.contextmanager
@@ -33,7 +33,8 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        kind = ArgumentError if isinstance(error, ArgumentError) else InputError
+        raise kind(f"{path}: {error}") from None
 
 
 @contextlib.contextmanager

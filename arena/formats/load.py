@@ -1,11 +1,12 @@
 """Games and networks from whatever names them: a file, a catalogue entry, or the object itself."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from arena.core.checks import flag
 from arena.core.errors import InputError, unknown
@@ -22,91 +23,144 @@ from arena.games.catalogue import from_catalogue
 from arena.games.flow import FlowGame
 from arena.games.matrix import MatrixGame
 from arena.games.routes import RouteChoice
-from arena.games.routes.base import as_network
+from arena.games.routes.base import NetworkLike, as_network
 from arena.networks.generated import NETWORKS
+from arena.networks.links import NetworkXGraph
 from arena.networks.network import Network
+from arena.networks.trips import TripsLike
 
-GameLike = Game | Network | Source
-NETWORK_OPTIONS = ("trips", "source", "target", "demand", "toll_weight", "distance_weight")
+GameLike: TypeAlias = Game | Network | NetworkXGraph | Source
+NetworkSource: TypeAlias = NetworkLike | Source
+TripsSource: TypeAlias = TripsLike | Source
+Options = dict[str, Any]
+Reader = TypeVar("Reader")
+
+ONE_TRIP_OPTIONS = ("source", "target", "demand")
+TRIP_OPTIONS = ("trips", *ONE_TRIP_OPTIONS)
+NETWORK_OPTIONS = (*TRIP_OPTIONS, "toll_weight", "distance_weight")
 ROUTE_OPTIONS = ("drivers", "traffic", "routes", "ceiling")
+EDGE_LIST_OPTIONS = (*NETWORK_OPTIONS, *ROUTE_OPTIONS, "exact_names", "ignore")
 
 
-def load_game(game: GameLike, **options: Any) -> Game:
+class GameFile(NamedTuple):
+    source: Source  # as it was written, with any options after the name
+    path: Path
+    keywords: Options
+    options: Options  # those after the name, and the keywords
+
+
+def load_game(game: GameLike, **options: object) -> Game:
     """A game from a catalogue name such as "blotto:soldiers=10,fields=4", or from a file.
 
     A .csv or .npy file is a matrix of payoffs, or of losses with `loss=True`, and an .nfg file any strategic form.
-    A .tntp file is route choice, and
-    takes the options of `load_network` and `RouteChoice`; so is a .csv edge list. A .max file is the flow game. A .csv
-    file with an `outcome` is expert advice, and takes the options of `load_experts`. Options may also follow a file's
-    name.
+    A .tntp file is route choice, and takes the options of `load_network` and `RouteChoice`; so is a .csv edge list.
+    A .max file is the flow game. A .csv file with an `outcome` is expert advice, and takes the options of
+    `load_experts`. Options may also follow a file's name.
     """
-    options = {key: value for key, value in options.items() if value is not None and (key != "loss" or value)}
+    keywords = {key: value for key, value in options.items() if value is not None and (key != "loss" or value)}
     if isinstance(game, Game):
-        only_options(options)
+        only_options(keywords)
         return game
     if isinstance(game, Network) or hasattr(game, "is_directed"):
-        only_options(options, *ROUTE_OPTIONS, *NETWORK_OPTIONS[:4])
-        return RouteChoice(game, **_with_days(options))
+        only_options(keywords, *ROUTE_OPTIONS, *TRIP_OPTIONS)
+        return RouteChoice(game, **_with_days(keywords))
     if not isinstance(game, str | os.PathLike):
         raise InputError(
             f"{game!r:.60} is not a game; for a matrix, use MatrixGame(payoff=...) or MatrixGame(loss=...)"
         )
     path, written = split_options(game)
     if isinstance(game, str) and CATALOGUE.knows(name := parse(game.partition(":")[0])[0]):
-        return from_catalogue(name, _with_days(parse(game)[1] | options))
-    given, suffix = options, path.suffix.lower()
-    options = written | given
-    if suffix in TABLE_SUFFIXES and options.keys() & EXPERT_OPTIONS:
-        return read_experts(game, given)
-    if suffix == ".max":
-        only_options(options, "source", "target")
-        return FlowGame(load_network(path, **options))
-    table = None
-    if suffix in TABLE_SUFFIXES and not options.keys() & {*NETWORK_OPTIONS, *ROUTE_OPTIONS, "exact_names", "ignore"}:
-        with reading(path):
-            table = Table(path, {key: value for key, value in options.items() if key != "loss"})
-    if table and "outcome" in map(str.lower, table.rows[0]):
-        return read_experts(game, given)
-    if suffix == ".tntp" or (suffix in TABLE_SUFFIXES and (table is None or is_edge_list(table))):
-        rules = _with_days({key: options.pop(key) for key in ROUTE_OPTIONS if key in options})
-        network = _load_network(path, options)
-        with reading(path):
-            return RouteChoice(network, **rules)
-    if not suffix and not path.exists():
-        raise InputError(f"{unknown('game', str(game).partition(':')[0], CATALOGUE)} Or give a file's path.")
-    with reading(path):
-        return _load_matrix(path, table, options)
+        return from_catalogue(name, _with_days(parse(game)[1] | keywords))
+    if not path.suffix and not path.exists():
+        refusal = unknown("game", str(game).partition(":")[0], CATALOGUE)
+        raise InputError(f"{refusal} Or give a file's path, or load your own game with --plugin FILE.py.")
+    read = _reader("game", path, GAME_READERS)
+    return read(GameFile(game, path, keywords, written | keywords))
 
 
-def _with_days(options: dict[str, Any]) -> dict[str, Any]:
+def _reader(what: str, path: Path, readers: Mapping[str, Reader]) -> Reader:
+    if path.suffix.lower() not in readers:
+        *others, last = readers
+        raise InputError(f"{path}: a {what} file must end in {', '.join(others)} or {last}")
+    return readers[path.suffix.lower()]
+
+
+def _with_days(options: Options) -> Options:
     traffic = options.get("traffic")
     is_file = isinstance(traffic, str | os.PathLike) and split_options(traffic)[0].suffix
     return options | {"traffic": load_days(options["traffic"])} if is_file else options
 
 
-def _load_matrix(path: Path, table: Table | None, options: dict[str, Any]) -> Game:
-    holds = "loss" if flag("loss", options.pop("loss", False)) else "payoff"
-    suffix = path.suffix.lower()
-    if table:
-        return MatrixGame(**{holds: read_grid(table)}, name=path.name)
-    only_options(options, "loss")
-    if suffix == ".nfg":
-        if holds == "loss":
+def _holds_losses(options: Options) -> bool:
+    return flag("loss", options.get("loss", False))
+
+
+def _table_game(file: GameFile) -> Game:
+    """Expert advice, an edge list or a matrix. The options tell which, or else the header does."""
+    if file.options.keys() & EXPERT_OPTIONS:
+        return read_experts(file.source, file.keywords)
+    if file.options.keys() & EDGE_LIST_OPTIONS:
+        return _route_game(file)
+    with reading(file.path):
+        table = Table(file.path, {key: value for key, value in file.options.items() if key != "loss"})
+    if "outcome" in map(str.lower, table.rows[0]):
+        return read_experts(file.source, file.keywords)
+    if is_edge_list(table):
+        return _route_game(file)
+    with reading(file.path):
+        return _matrix_game(file, read_grid(table))
+
+
+def _matrix_game(file: GameFile, cells: ArrayLike) -> Game:
+    if _holds_losses(file.options):
+        return MatrixGame(loss=cells, name=file.path.name)
+    return MatrixGame(payoff=cells, name=file.path.name)
+
+
+def _npy_game(file: GameFile) -> Game:
+    with reading(file.path):
+        only_options(file.options, "loss")
+        with opening():
+            try:
+                array = np.lib.format.open_memmap(file.path, mode="r")
+            except (ValueError, EOFError, OverflowError) as error:
+                raise InputError(f"it is not a whole .npy array of numbers: {error}") from None
+        return _matrix_game(file, array)
+
+
+def _nfg_game(file: GameFile) -> Game:
+    with reading(file.path):
+        only_options(file.options, "loss")
+        if _holds_losses(file.options):
             raise InputError("an .nfg file always holds payoffs; leave out the loss option")
-        return read_nfg(read_text(path), path.name)
-    if suffix != ".npy":
-        raise InputError("a game file must end in .csv, .tsv, .txt, .npy, .nfg, .tntp or .max")
-    with opening():
-        try:
-            array = np.lib.format.open_memmap(path, mode="r")
-        except (ValueError, EOFError, OverflowError) as error:
-            raise InputError(f"it is not a whole .npy array of numbers: {error}") from None
-    return MatrixGame(**{holds: array}, name=path.name)  # type: ignore[arg-type]
+        return read_nfg(read_text(file.path), file.path.name)
+
+
+def _route_game(file: GameFile) -> Game:
+    options = dict(file.options)
+    rules = _with_days({key: options.pop(key) for key in ROUTE_OPTIONS if key in options})
+    network = _read_network(file.path, options)
+    with reading(file.path):
+        return RouteChoice(network, **rules)
+
+
+def _flow_game(file: GameFile) -> Game:
+    only_options(file.options, "source", "target")
+    return FlowGame(load_network(file.path, **file.options))
+
+
+GAME_READERS: dict[str, Callable[[GameFile], Game]] = {
+    **dict.fromkeys(TABLE_SUFFIXES, _table_game),
+    ".npy": _npy_game,
+    ".nfg": _nfg_game,
+    ".tntp": _route_game,
+    ".max": _flow_game,
+}
 
 
 def load_network(
-    network: Any,
-    trips: Any = None,
+    network: NetworkSource,
+    trips: TripsSource | None = None,
     *,
     source: Hashable = None,
     target: Hashable = None,
@@ -126,35 +180,47 @@ def load_network(
         path, written = split_options(network)
         if not path.suffix and not path.exists():
             raise InputError(f"{unknown('network', str(network).partition(':')[0], NETWORKS)} Or give a file's path.")
-        return _load_network(path, written | options)
-    only_options(options, *NETWORK_OPTIONS[:4])
+        return _read_network(path, written | options)
+    only_options(options, *TRIP_OPTIONS)
     return as_network(network, _load_trips(trips), source, target, demand)
 
 
-def _load_network(path: Path, options: dict[str, Any]) -> Network:
+def _read_network(path: Path, options: Options) -> Network:
     trips = options.pop("trips", None)
-    trip = {key: options.pop(key) for key in ("source", "target", "demand") if key in options}
-    suffix = path.suffix.lower()
+    one_trip = {key: options.pop(key) for key in ONE_TRIP_OPTIONS if key in options}
+    read = _reader("network", path, NETWORK_READERS)
     with reading(path):
-        if suffix == ".tntp":
-            only_options(options, *NETWORK_OPTIONS)
-            links, zones = tntp.read_links(read_text(path), options.get("toll_weight"), options.get("distance_weight"))
-            beside = path.with_name(path.name.replace("_net.", "_node."))
-            positions = tntp.read_positions(read_text(beside)) if beside != path and beside.is_file() else None
-            network = Network(links, [], zones=zones, positions=positions, name=path.name)
-        elif suffix in TABLE_SUFFIXES:
-            network = Network(read_edges(path, options), name=path.name)
-        elif suffix == ".max":
-            only_options(options, *NETWORK_OPTIONS[:4])
-            network = read_dimacs(read_text(path), path.name)
-        else:
-            raise InputError("a network file must end in .tntp, .csv, .tsv, .txt or .max")
+        network = read(path, options)
     table = _load_trips(trips)
     with reading(split_options(trips)[0] if isinstance(trips, str | os.PathLike) else path):
-        return as_network(network, table, **trip)
+        return as_network(network, table, **one_trip)
 
 
-def _load_trips(trips: Any) -> Any:
+def _tntp_network(path: Path, options: Options) -> Network:
+    only_options(options, *NETWORK_OPTIONS)
+    links, zones = tntp.read_links(read_text(path), options.get("toll_weight"), options.get("distance_weight"))
+    beside = path.with_name(path.name.replace("_net.", "_node."))
+    positions = tntp.read_positions(read_text(beside)) if beside != path and beside.is_file() else None
+    return Network(links, [], zones=zones, positions=positions, name=path.name)
+
+
+def _edge_list_network(path: Path, options: Options) -> Network:
+    return Network(read_edges(path, options), name=path.name)
+
+
+def _dimacs_network(path: Path, options: Options) -> Network:
+    only_options(options, *TRIP_OPTIONS)
+    return read_dimacs(read_text(path), path.name)
+
+
+NETWORK_READERS: dict[str, Callable[[Path, Options], Network]] = {
+    ".tntp": _tntp_network,
+    **dict.fromkeys(TABLE_SUFFIXES, _edge_list_network),
+    ".max": _dimacs_network,
+}
+
+
+def _load_trips(trips: TripsSource | None) -> TripsLike | None:
     if not isinstance(trips, str | os.PathLike):
         return trips
     path, options = split_options(trips)

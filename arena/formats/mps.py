@@ -4,7 +4,7 @@ import re
 import tempfile
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import highspy
 import numpy as np
@@ -15,6 +15,7 @@ from arena.core.compiled import Floats
 from arena.core.errors import InputError
 from arena.formats.files import Source, read_text, reading
 from arena.formats.mps_text import require_no_arithmetic, require_single_sets, require_used, take_header
+from arena.solvers.programs.program import Program
 
 TINY = 1e-12  # HiGHS drops a coefficient of this size or less, whatever its options
 MAGNIFY = 88  # powers of ten, which lift 1 / LARGEST to TINY
@@ -29,21 +30,6 @@ OPTIONS = {
 HARMLESS = re.compile(r"appears more than once|occurs \d+ times|with spaces|fixed format|inconsistent bounds")
 DROPPED = re.compile(r"\|value\|.*(below|less than)")
 OWN_PREFIX, USERS_PREFIX = "HiGHS_R", "HiGHS~R"  # HiGHS forgets every row's name if one looks like those it makes
-
-
-class Program(NamedTuple):
-    """Optimise `objective @ x + offset` subject to `matrix @ x <= limit` and `low <= x <= high`."""
-
-    objective: Floats
-    matrix: Any  # a scipy.sparse.csr_array
-    limit: Floats
-    low: Floats
-    high: Floats
-    maximise: bool = True
-    offset: float = 0.0
-    name: str = "program"
-    variables: list[str] | None = None
-    constraints: list[str] | None = None
 
 
 def load_program(source: Source) -> Program:

@@ -1,7 +1,7 @@
 """The attributes that describe a link, under any of their usual names, and which other columns could matter."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 
@@ -40,6 +40,15 @@ FACTORS = "phf|plf|pce|pcu|factor|multiplier"
 PRICES = "vdf|time|duration|delay|penalty|costs?|tolls?|tolled|fare|fee|price|charge"
 SPEEDS = "(max|free)?speed|velocity|mph|kph|kmh"
 DISTANCES = "length|leng?|distance|dist|km|miles|met(er|re)s"
+
+
+class NetworkXGraph(Protocol):
+    """A graph is known by this method, so that NetworkX need not be imported."""
+
+    def is_directed(self) -> bool: ...
+
+
+LinksLike: TypeAlias = NetworkXGraph | pd.DataFrame | Sequence[Mapping[str, object]]
 
 
 def link_table(links: Any) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from arena.core.checks import number, within_limit
 from arena.core.compiled import Floats, Ints
@@ -18,11 +19,14 @@ from arena.networks.columns import Columns
 from arena.networks.costs import Costs, read_costs, without_times
 from arena.networks.headings import is_named, read_ignore
 from arena.networks.latency import Latency
-from arena.networks.links import STANDARD, link_doubts, link_names, link_table, node_columns
+from arena.networks.links import STANDARD, LinksLike, link_doubts, link_names, link_table, node_columns
 from arena.networks.search import Graph, make_graph
-from arena.networks.trips import Trips, is_matrix, matrix_nodes, read_matrix, read_trips, trip_table
+from arena.networks.trips import Trips, TripsLike, is_matrix, matrix_nodes, read_matrix, read_trips, trip_table
 
-MAX_NODES, MAX_LINKS = 5_000_000, 20_000_000
+MAX_NODES = 5_000_000
+MAX_LINKS = 20_000_000
+
+Positions = Mapping[Any, Sequence[float]]  # by node; Hashable keys would turn a dict[str, ...] away
 
 
 class Network(Frozen):
@@ -37,15 +41,15 @@ class Network(Frozen):
 
     def __init__(
         self,
-        links: Any,
-        trips: Any = None,
+        links: LinksLike,
+        trips: TripsLike | None = None,
         *,
         source: Hashable = None,
         target: Hashable = None,
         demand: float = 1.0,
         nodes: Iterable[Hashable] = (),
         zones: Iterable[Hashable] = (),
-        positions: Mapping[Any, Sequence[float]] | None = None,
+        positions: Positions | None = None,
         name: str = "network",
         ignore: Iterable[str] = (),
     ) -> None:
@@ -53,31 +57,24 @@ class Network(Frozen):
         if not len(table):
             raise InputError("the network has no links")
         within_limit("links", len(table), MAX_LINKS)
-        self._is_graph = hasattr(links, "is_directed")
+        graph: Any = links if hasattr(links, "is_directed") else None
+        self._is_graph = graph is not None
         self._listed = list(nodes)
         on_nodes = []
         if self._is_graph:
-            self._listed = list(dict.fromkeys([*self._listed, *links]))
-            positions = positions or {node: place for node, place in links.nodes(data="pos") if place is not None}
-            on_nodes = node_columns(links)
+            self._listed = list(dict.fromkeys([*self._listed, *graph]))
+            positions = positions or {node: place for node, place in graph.nodes(data="pos") if place is not None}
+            on_nodes = node_columns(graph)
         trips = None if trips is None else trip_table(trips)
         ignore = read_ignore(ignore, [*table, *_trip_headings(trips), *(column.heading.text for column in on_nodes)])
         columns = Columns(table, STANDARD, ignore)
         columns.others += [column for column in on_nodes if not is_named(column.heading, ignore)]
-        ends = np.column_stack([end.to_numpy(object) for end in columns.ends("from", "to")]).ravel()
-        known = np.fromiter(self._listed, object)
-        codes, names = pd.factorize(np.concatenate([known, ends]))
-        if (codes < 0).any():
-            raise InputError(f"link {(np.argmax(codes < 0) - len(known)) // 2 + 1} lacks its 'from' or 'to' node")
-        within_limit("nodes", len(names), MAX_NODES)
         self.name = name
-        self.nodes: list[Any] = names.tolist()
-        self.tail: Ints = codes[len(known) :: 2].astype(np.int64)
-        self.head: Ints = codes[len(known) + 1 :: 2].astype(np.int64)
+        self.nodes, self.tail, self.head = _number_nodes(columns, self._listed)
         self._given_names = link_names(columns)
         self._capacities = [column.heading for column in columns.named("capacity")]
         self._time_fault: str | None = None
-        self.costs: Costs = self._read_costs(columns, not self._is_graph or links.is_directed())
+        self.costs: Costs = self._read_costs(columns, not self._is_graph or graph.is_directed())
         self.through: Ints = np.ones(len(self.nodes), np.int64)
         self.through[self.locate(list(zones))] = 0
         self.positions = self._read_positions(positions) if positions else None
@@ -102,7 +99,7 @@ class Network(Frozen):
         if self._time_fault:
             raise InputError(self._time_fault)
 
-    def _read_positions(self, positions: Mapping[Any, Sequence[float]]) -> Floats | None:
+    def _read_positions(self, positions: Positions) -> Floats | None:
         """They serve only for drawing, so unless each node has two numbers, the figure lays all out itself."""
         try:
             places = np.array([positions[node if node in positions else str(node)][:2] for node in self.nodes], float)
@@ -157,7 +154,7 @@ class Network(Frozen):
 
     def with_trips(
         self,
-        trips: Any = None,
+        trips: TripsLike | None = None,
         *,
         source: Hashable = None,
         target: Hashable = None,
@@ -216,7 +213,7 @@ class Network(Frozen):
             power=power,
         )
 
-    def time(self, flows: Any, integral: bool = False) -> Floats:
+    def time(self, flows: ArrayLike, integral: bool = False) -> Floats:
         """Each link's travel time at these flows, without tolls; or its integral from zero flow."""
         self._require_times()
         free, coefficient, power, reference, _, _ = self.costs
@@ -229,12 +226,12 @@ class Network(Frozen):
     def total_time(self, flows: Floats) -> float:
         return float(flows @ np.where(flows > 0, self.time(flows), 0.0))
 
-    def link_table(self, **columns: Any) -> pd.DataFrame:
+    def link_table(self, **columns: ArrayLike) -> pd.DataFrame:
         """A row for each link, in the order given, with these further columns."""
         names = self.node_column()
         return pd.DataFrame({"link": self.link_names, "from": names[self.tail], "to": names[self.head], **columns})
 
-    def node_column(self) -> Any:
+    def node_column(self) -> NDArray[np.int64 | np.object_]:
         """Node names as a column that Parquet can store: integers if they all are, else text."""
         if all(isinstance(node, int) and abs(node) < 2**63 for node in self.nodes):
             return np.array(self.nodes, np.int64)
@@ -264,6 +261,19 @@ class Network(Frozen):
     def __repr__(self) -> str:
         sizes = f"{len(self.nodes)} nodes, {len(self.tail)} links, {len(self.trips.demand)} pairs"
         return f"<Network {self.name}: {sizes}>"
+
+
+def _number_nodes(links: Columns, listed: list[Hashable]) -> tuple[list[Any], Ints, Ints]:
+    """The nodes, those that were listed first, and the numbers of each link's tail and head."""
+    ends = np.column_stack([end.to_numpy(object) for end in links.ends("from", "to")]).ravel()
+    known = np.fromiter(listed, object)
+    codes, names = pd.factorize(np.concatenate([known, ends]))
+    if (codes < 0).any():
+        raise InputError(f"link {(np.argmax(codes < 0) - len(known)) // 2 + 1} lacks its 'from' or 'to' node")
+    within_limit("nodes", len(names), MAX_NODES)
+    tail = codes[len(known) :: 2].astype(np.int64)
+    head = codes[len(known) + 1 :: 2].astype(np.int64)
+    return names.tolist(), tail, head
 
 
 def _trip_headings(trips: pd.DataFrame | None) -> list[Any]:

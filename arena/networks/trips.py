@@ -1,7 +1,7 @@
 """Demand between pairs of nodes."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,9 @@ STANDARD = with_aliases(COLUMNS)
 GROUPS = "modes?|class|type|purpose|segment|vehicle|commodity|period|tod|hour|departure|time|day|date|year|scenario"
 FACTORS = "vot|value_of_time|pce|pcu|occupancy|weight|factor"
 AS_LABELLED = "pandas.DataFrame(matrix, index=nodes, columns=nodes), with a list of the rows' nodes"
+
+# Demands by pair; or rows, each a triple, a dict or a row of a square matrix; or a table of either kind.
+TripsLike: TypeAlias = Mapping[tuple[Any, Any], float] | Iterable[Iterable[object]] | pd.DataFrame
 
 
 class Trips(NamedTuple):

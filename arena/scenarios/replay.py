@@ -32,7 +32,7 @@ KINDS = {
     "tournament": "arena.tournaments.result:Tournament",
     "wardrop": "arena.answers.wardrop:Wardrop",
     "flow": "arena.answers.flows:Flow",
-    "feasibility": "arena.solvers.feasibility:Feasibility",
+    "feasibility": "arena.answers.feasibility:Feasibility",
     "program": "arena.answers.programs:Optimum",
 }
 TOLERANCE = 1e-6  # of each column's largest value; another processor may differ in the last bits

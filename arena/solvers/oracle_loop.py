@@ -4,14 +4,11 @@ The learner's actions are the constraints. Each step the oracle answers its weig
 to the constraints that the point strains, so that those weigh more in the next.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from arena.agent.registry import make_agent
 from arena.agent.seat import LEARN, START, Seat
@@ -19,13 +16,11 @@ from arena.agent.setting import Setting
 from arena.core.checks import whole
 from arena.core.chunks import chunk_sizes
 from arena.core.compiled import Kernel, Struct, invoke, kernel
-from arena.results.result import Result, summary_property, table_property
-
-if TYPE_CHECKING:
-    from arena.reports.panel import Panel
 
 WORK = 2_000_000_000  # the default limit, in steps times the problem's size
 ROUNDING = 1e-12  # bounds move outward by this share, so that floating point cannot falsify them
+
+BoundLog = list[tuple[int, float, float]]  # a step, with the lower and the upper bound that were proved by then
 
 
 class OracleLoop(Struct):
@@ -70,19 +65,3 @@ def step_limit(max_steps: int | None, size: int, epsilon: float = 0.05) -> int:
     """By default some seconds' worth, and up to three times that for a tight epsilon."""
     usual = int(WORK * min(max(0.05 / epsilon, 1), 3)) // (size + 200)
     return max(usual, 10_000) if max_steps is None else whole("max_steps", max_steps)
-
-
-def step_table(rows: list[tuple[int, float, float]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=["step", "lower", "upper"]).replace([math.inf, -math.inf], math.nan)
-
-
-class Bracket(Result):
-    """An answer between two proved bounds. A bound that has not been proved is None."""
-
-    status, lower, upper = map(summary_property, ("status", "lower", "upper"))
-    steps = table_property("steps", "The two bounds as they closed.")
-
-    def panels(self) -> list[Panel]:
-        from arena.reports.bounds import solver_panels
-
-        return list(solver_panels(self.tables))

@@ -12,7 +12,7 @@ import numpy as np
 from arena.core.chunks import Progress
 from arena.core.compiled import Floats, Kernel, Struct, helper
 from arena.core.compiled.vectors import add, assign, fill, largest
-from arena.solvers.oracle_loop import OracleLoop, checkpoints, seat_learner
+from arena.solvers.oracle_loop import BoundLog, OracleLoop, checkpoints, seat_learner
 
 FIRST_STEP = 2.0  # large steps find the right lengths fast; the step is halved as the loads grow
 
@@ -80,7 +80,7 @@ def pack(
     limit: int,
     progress: Progress | None,
     tighten: Callable[[Packing], None] | None = None,
-) -> tuple[Packing, list[tuple[int, float, float]]]:
+) -> tuple[Packing, BoundLog]:
     """Run to within epsilon or to the step limit. `tighten` may lower the upper bound at each checkpoint."""
     packing = Packing(oracle=oracle, problem=problem, epsilon=epsilon, per_capacity=1 / capacity, upper=math.inf)
     hedge = seat_learner(packing, f"hedge:eta={FIRST_STEP}", len(capacity))
@@ -96,7 +96,3 @@ def pack(
         if progress:
             progress(min(1.0, max(step / limit, (epsilon / max(1 - packing.lower / packing.upper, epsilon)) ** 2)))
     return packing, log
-
-
-def status(lower: float, upper: float, epsilon: float) -> str:
-    return "solved" if lower >= (1 - epsilon) * upper else "work_limit"

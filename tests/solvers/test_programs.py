@@ -8,10 +8,9 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import arena
-from arena.answers import programs
-from arena.formats.mps import Program
-from arena.solvers import search
 from arena.solvers.oracle_loop import WORK
+from arena.solvers.programs import moving_box, solve
+from arena.solvers.programs.program import Program
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -93,14 +92,14 @@ def test_general_programs_against_scipy(seed):
 
 @pytest.fixture
 def without_highs(monkeypatch):
-    monkeypatch.setattr(programs, "is_affordable", lambda program, work: False)
+    monkeypatch.setattr(solve, "is_affordable", lambda program, work: False)
 
 
 @pytest.fixture
 def without_repairs(monkeypatch):
     """As for a program that is too large for projections."""
-    monkeypatch.setattr(search, "SMALL_REPAIR", -1)
-    monkeypatch.setattr(search.Search, "_can_repair", lambda self: False)
+    monkeypatch.setattr(moving_box, "SMALL_REPAIR", -1)
+    monkeypatch.setattr(moving_box.MovingBox, "_can_repair", lambda self: False)
 
 
 def test_a_nearly_feasible_point_is_returned_and_sets_no_bound(without_repairs):
@@ -307,7 +306,7 @@ def test_highs_is_skipped_where_it_would_dwarf_the_work():
     assert found.status == "work_limit" and found.optimum is None and found.exact_status is None
     assert 0 < found.lower < found.upper
     program = Program(np.ones(6000), matrix, np.ones(3000), np.zeros(6000), np.full(6000, np.inf))
-    assert not programs.is_affordable(program, WORK)
+    assert not solve.is_affordable(program, WORK)
 
 
 def test_the_figure_marks_the_exact_optimum(tmp_path):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,16 +18,23 @@ from arena.core.text import build, parse
 from arena.engine.game import Game, LossRange
 from arena.engine.stage import Layout, Stage
 from arena.engine.state import FULL, LINKS, SeatState
+from arena.games.routes.traffic import TrafficLike
 from arena.networks.demand import make_demand, require_routes
 from arena.networks.generated import NETWORKS
+from arena.networks.links import LinksLike
 from arena.networks.listing import MAX_ROUTES, Lister, Route
 from arena.networks.network import Network
 from arena.networks.routes import links_of, reserve, route_names
+from arena.networks.trips import TripsLike
 from arena.solvers.traffic.equilibrium import UsedRoutes
 
 
 def as_network(
-    network: Any, trips: Any = None, source: Hashable = None, target: Hashable = None, demand: float | None = None
+    network: NetworkLike,
+    trips: TripsLike | None = None,
+    source: Hashable = None,
+    target: Hashable = None,
+    demand: float | None = None,
 ) -> Network:
     """A network from itself, a catalogue name, or anything that `Network` takes."""
     if isinstance(network, RouteChoice):
@@ -88,18 +95,18 @@ class RouteChoice(Game):
         super().__init_subclass__()
         RouteChoice.variants[alone] = cls
 
-    def __new__(cls, *_: Any, traffic: Any = None, **__: Any) -> Self:
+    def __new__(cls, *_: object, traffic: TrafficLike | None = None, **__: object) -> Self:
         return object.__new__(cls.variants[traffic is not None] if cls is RouteChoice else cls)  # type: ignore[return-value]
 
     def __init__(
         self,
-        network: Any,
+        network: NetworkLike,
         *,
         drivers: int | None = None,
-        traffic: Any = None,
+        traffic: TrafficLike | None = None,
         routes: int | Literal["fixed"] | None = None,
         ceiling: float | None = None,
-        trips: Any = None,
+        trips: TripsLike | None = None,
         source: Hashable = None,
         target: Hashable = None,
         demand: float | None = None,
@@ -114,7 +121,7 @@ class RouteChoice(Game):
         self.set_up(drivers, traffic, ceiling)
         require_routes(self.network, make_demand(self.network, self.links))
 
-    def set_up(self, drivers: int | None, traffic: Any, ceiling: float | None) -> None:
+    def set_up(self, drivers: int | None, traffic: TrafficLike | None, ceiling: float | None) -> None:
         raise NotImplementedError
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
@@ -190,3 +197,6 @@ class RouteChoice(Game):
         if "days" in tables:
             options["traffic"] = wide_form(tables["days"])
         return cls(network, **options)
+
+
+NetworkLike: TypeAlias = Network | RouteChoice | LinksLike | str  # the text is a catalogue name

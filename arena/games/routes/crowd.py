@@ -27,6 +27,7 @@ from arena.games.routes.hindsight import MEASURES, find_best_routes, measure_flo
 from arena.games.routes.moments import make_moments, require_whole_powers
 from arena.games.routes.roads import CongestionState, Pair, has_drivers, load_links, settle_day, write_losses
 from arena.games.routes.scale import crowd_range, trip_units
+from arena.games.routes.traffic import TrafficLike
 from arena.networks.demand import distances, make_demand, search_from
 from arena.networks.latency import price_links
 from arena.networks.paths import make_paths, path_graph, path_space
@@ -106,7 +107,7 @@ class CongestionGame(RouteChoice, alone=False):
 
     measures = MEASURES
 
-    def set_up(self, drivers: int | None, traffic: Any, ceiling: float | None) -> None:
+    def set_up(self, drivers: int | None, traffic: TrafficLike | None, ceiling: float | None) -> None:
         network, demand = self.network, self.network.trips.demand
         self.links = network.open_links()
         self.usual_cost = network.costs.free + network.costs.toll

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from arena.core.arrays import checked_matrix
 from arena.core.checks import choice, number
@@ -44,6 +45,9 @@ class Traffic:
         return np.array([1 - self.noise, (1 + self.noise) * incident * (1 + self.rush) * (1 + self.adversary)])
 
 
+# A process, its name or its parameters; or a table of days.
+TrafficLike: TypeAlias = Traffic | str | Mapping[str, float] | ArrayLike | pd.DataFrame
+
 PROCESSES = {
     "noise": Traffic(noise=0.5),
     "incidents": Traffic(noise=0.1, incidents=0.05),
@@ -52,7 +56,7 @@ PROCESSES = {
 }
 
 
-def read_traffic(traffic: Any, network: Network) -> Traffic | Floats:
+def read_traffic(traffic: TrafficLike, network: Network) -> Traffic | Floats:
     """A process, or a table with a row a day and a column a link in the network's order."""
     if isinstance(traffic, str):
         return PROCESSES[choice("traffic", traffic, PROCESSES)]

@@ -23,7 +23,7 @@ from arena.engine.stage import Layout, Stage
 from arena.engine.state import GROW, MEASURE, PLAY, RESET, MatchState, SeatState
 from arena.games.routes.base import Listing, RouteChoice, cost_unit, show_links
 from arena.games.routes.growth import BETTER, admit, ask_for_room, is_review_day, least_likely
-from arena.games.routes.traffic import Days, Traffic, draw_day, read_traffic
+from arena.games.routes.traffic import Days, Traffic, TrafficLike, draw_day, read_traffic
 from arena.networks.latency import Latency
 from arena.networks.paths import Paths, make_paths, path_graph, path_space
 from arena.networks.routes import (
@@ -138,7 +138,7 @@ class Traveller(RouteChoice, alone=True):
 
     seats = ("traveller_0",)
 
-    def set_up(self, drivers: int | None, traffic: Any, ceiling: float | None) -> None:
+    def set_up(self, drivers: int | None, traffic: TrafficLike | None, ceiling: float | None) -> None:
         network = self.network
         if len(network.trips.demand) != 1:
             raise InputError(

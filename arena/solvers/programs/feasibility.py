@@ -2,26 +2,27 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
 
-from arena.core.checks import number
 from arena.core.chunks import Progress
 from arena.core.compiled import Callback, Floats, Kernel, Struct, invoke, kernel
 from arena.core.compiled.vectors import add, assign, largest, one_hot, position, smallest
-from arena.core.errors import InputError
-from arena.results.result import summary_property
-from arena.solvers.oracle_loop import Bracket, OracleLoop, checkpoints, seat_learner, step_limit, step_table
-from arena.solvers.polyhedron import NOISE
-from arena.solvers.sparse import Rows, checked_system, checked_vector, combine, make_rows, multiply
+from arena.solvers.oracle_loop import BoundLog, OracleLoop, checkpoints, seat_learner, step_limit
+from arena.solvers.programs.polyhedron import NOISE
+from arena.solvers.programs.sparse import SparseRows, checked_vector, combine, make_rows, multiply
 
 BOX, SIMPLEX = range(2)
+CALLBACK_WORK = 10_000  # what a call into Python adds to a step
+
+Oracle = Callable[[Floats], ArrayLike]  # given d, a point of its convex set that minimises d.x
 
 
 class System(Struct):
-    rows: Rows
+    rows: SparseRows
     limit: Floats
     chooser: Kernel  # called with (shape, loop, system): writes the `point` that minimises `direction`
     shape: int
@@ -81,7 +82,7 @@ def open_system(matrix: Any, limit: Floats, tolerance: float, **domain: Any) -> 
 
 
 class _UserOracle(Callback):
-    def __init__(self, oracle: Callable[[Floats], Any], loop: OracleLoop, system: System) -> None:
+    def __init__(self, oracle: Oracle, loop: OracleLoop, system: System) -> None:
         self.oracle, self.loop, self.system = oracle, loop, system
         self.error: BaseException | None = None
         self.reach = np.zeros(len(system.point))  # the largest size that each variable has had
@@ -104,71 +105,59 @@ def _corner_sizes(matrix: Any, magnitudes: Any, system: System) -> Floats:
     return np.maximum(at_low, at_high)
 
 
-class Feasibility(Bracket):
-    """`status` is "feasible" (`x` is within epsilon), "infeasible" (`weights` prove it) or "work_limit".
+class Finding(NamedTuple):
+    """`lower` and `upper` enclose the least worst violation that any point of the set has."""
 
-    `lower` and `upper` enclose the least worst violation that any point of the set has.
-    """
-
-    kind = "feasibility"
-    violation = summary_property("violation")
-
-    @property
-    def x(self) -> Floats | None:
-        return np.asarray(self.tables["variables"]["value"]) if "variables" in self.tables else None
-
-    @property
-    def weights(self) -> Floats | None:
-        """One for each constraint."""
-        return np.asarray(self.tables["constraints"]["weight"]) if "constraints" in self.tables else None
+    status: str  # "feasible", "infeasible" or "work_limit"
+    x: Floats
+    weights: Floats
+    violation: float  # the worst, at x
+    lower: float
+    upper: float
+    steps: int
+    log: BoundLog
 
 
-def feasible(
-    A: Any,
-    b: Any,
-    *,
-    box: tuple[Any, Any] | None = None,
-    simplex: bool = False,
-    oracle: Callable[[Floats], Any] | None = None,
-    epsilon: float = 0.01,
-    max_steps: int | None = None,
-    progress: Progress | None = None,
-) -> Feasibility:
-    """Find x with Ax <= b + epsilon, or weights w >= 0 with w.(Ax - b) > 0 for every x.
-
-    The x range over `box=(low, high)`, the `simplex`, or your own bounded convex set: `oracle(d)` must return a point
-    of it that minimises d.x.
-    """
-    matrix, limit = checked_system(A, b)
-    if (box is not None) + bool(simplex) + (oracle is not None) != 1 or not len(limit):
-        raise InputError("give at least one constraint, and say where x lies: box=(low, high), simplex=True or oracle=")
-    domain: dict[str, Any] = {"shape": SIMPLEX if simplex else BOX}
-    if box is not None:
-        domain["low"], domain["high"] = (checked_vector("each end of the box", end, matrix.shape[1]) for end in box)
-        if (domain["low"] > domain["high"]).any():
-            raise InputError(
-                f"the box is empty: variable {np.argmax(domain['low'] > domain['high'])} has low above high"
-            )
-    epsilon = number("epsilon", epsilon, strict=True)
+def find_point(
+    matrix: sparse.csr_array,
+    limit: Floats,
+    box: tuple[Floats, Floats] | None,
+    oracle: Oracle | None,
+    epsilon: float,
+    max_steps: int | None,
+    progress: Progress | None,
+) -> Finding:
+    """Look in the box, or in the oracle's set, or with neither in the simplex."""
+    domain = {"shape": SIMPLEX} if box is None else {"shape": BOX, "low": box[0], "high": box[1]}
     loop, system = open_system(matrix, limit, epsilon * (1 - 1e-9), **domain)
+    step_work = 4 * matrix.nnz + 8 * sum(matrix.shape)
+    caller = None
     if oracle is not None:
-        system.chooser = caller = _UserOracle(oracle, loop, system)  # type: ignore[assignment]
-    most, log = step_limit(max_steps, 4 * matrix.nnz + 8 * sum(matrix.shape) + (10_000 if oracle else 0)), []
+        caller = _UserOracle(oracle, loop, system)
+        system.set(chooser=caller)
+        step_work += CALLBACK_WORK
+    most = step_limit(max_steps, step_work)
     magnitudes = abs(matrix)
+
+    def variable_sizes() -> Floats | float:
+        if caller:
+            return caller.reach
+        return 1.0 if box is None else _corner_sizes(matrix, magnitudes, system)
+
+    log: BoundLog = []
     for step in checkpoints(loop, most):
-        if oracle is not None and caller.error:
+        if caller and caller.error:
             raise caller.error
-        reach = caller.reach if oracle is not None else 1.0 if simplex else _corner_sizes(matrix, magnitudes, system)
-        lower = system.proved - NOISE * float((system.proof @ magnitudes * reach).sum())  # terms may have cancelled
+        cancelled = NOISE * float((system.proof @ magnitudes * variable_sizes()).sum())
+        lower = system.proved - cancelled
         log.append((step, lower, system.excess_sum.max() / step))
         if progress:
             progress(step / most)
+
     x = system.point_sum / loop.steps
-    x = x if box is None else np.clip(x, system.low, system.high)
-    worst = float((matrix @ x - limit).max())
-    upper = float((matrix @ x - limit + NOISE * (magnitudes @ np.abs(x))).max())
+    if box is not None:
+        x = np.clip(x, system.low, system.high)
+    excess = matrix @ x - limit
+    upper = float((excess + NOISE * (magnitudes @ np.abs(x))).max())
     status = "infeasible" if lower > 0 else "feasible" if upper <= epsilon else "work_limit"
-    summary = {"status": status, "violation": max(worst, 0.0), "lower": lower, "upper": upper}
-    tables = {"constraints": pd.DataFrame({"weight": system.proof}), "steps": step_table(log)}
-    tables |= {} if status == "infeasible" else {"variables": pd.DataFrame({"value": x})}
-    return Feasibility(summary | {"epsilon": epsilon, "steps": loop.steps}, tables)
+    return Finding(status, x, system.proof, max(float(excess.max()), 0.0), lower, upper, loop.steps, log)

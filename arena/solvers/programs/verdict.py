@@ -6,10 +6,10 @@ import highspy
 import numpy as np
 
 from arena.core.compiled import Floats
-from arena.formats.mps import Program
-from arena.solvers.answer import is_closed
-from arena.solvers.proofs import Proofs
-from arena.solvers.scaling import Units, in_units, natural_units
+from arena.solvers.programs.answer import is_closed
+from arena.solvers.programs.program import Program
+from arena.solvers.programs.proofs import Proofs
+from arena.solvers.programs.scaling import Units, in_units, natural_units
 
 SMALL_WORK = 200_000_000  # a fraction of a second, which is always worth spending
 OPTIONS = {"output_flag": False, "small_matrix_value": 1e-12, "infinite_bound": np.inf}

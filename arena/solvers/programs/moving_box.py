@@ -7,13 +7,13 @@ import numpy as np
 
 from arena.core.chunks import Progress
 from arena.core.compiled import Floats
-from arena.formats.mps import Program
-from arena.solvers.answer import Answer, is_closed
-from arena.solvers.bisection import Bisection
 from arena.solvers.oracle_loop import step_limit
-from arena.solvers.proofs import Proofs
-from arena.solvers.scaling import in_units, natural_units
-from arena.solvers.sparse import with_row
+from arena.solvers.programs.answer import Answer, is_closed
+from arena.solvers.programs.bisection import Bisection
+from arena.solvers.programs.program import Program
+from arena.solvers.programs.proofs import Proofs
+from arena.solvers.programs.scaling import in_units, natural_units
+from arena.solvers.programs.sparse import with_row
 
 FIRST_RADIUS = 16.0  # in natural units, as are the next two
 LEAST_RADIUS = 1e-9
@@ -27,7 +27,7 @@ def solve_general(
 ) -> Answer:
     """Solve a program that maximises. `bound` is the first box's radius, for the variables that nothing limits."""
     units = natural_units(program)
-    search = Search(in_units(program, units), None if bound is None else bound / units.variables, max_steps)
+    search = MovingBox(in_units(program, units), None if bound is None else bound / units.variables, max_steps)
     proofs = search.proofs
     log = []
     for _ in range(MOST_BOXES):
@@ -44,7 +44,7 @@ def solve_general(
     return Answer(x, weights, log, "solved" if closed else proofs.status, search.steps * search.step_work)
 
 
-class Search:
+class MovingBox:
     def __init__(self, program: Program, radius: Floats | None, max_steps: int | None) -> None:
         self.program = program
         self.proofs = proofs = Proofs(program)
@@ -67,7 +67,7 @@ class Search:
         proofs.offer_weights(np.zeros(len(program.limit)))
 
     def explore(self) -> None:
-        """Search one box, and choose the next."""
+        """MovingBox one box, and choose the next."""
         proofs = self.proofs
         lower = proofs.lower
         gap = proofs.upper - lower

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from arena.core.compiled import Floats
-from arena.formats.mps import Program
+from arena.solvers.programs.program import Program
 
 SWEEPS = 20
 

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from arena.core.compiled import Floats
+from arena.solvers.oracle_loop import BoundLog
 
 
 class Answer(NamedTuple):
@@ -11,7 +12,7 @@ class Answer(NamedTuple):
 
     x: Floats | None
     weights: Floats | None
-    log: list[tuple[int, float, float]]
+    log: BoundLog
     status: str | None = None  # "solved", "infeasible" or "unbounded", if that was proved
     work: int = 0  # steps times the size of one
 

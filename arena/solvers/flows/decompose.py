@@ -12,7 +12,7 @@ from arena.networks.search import Graph
 from arena.solvers.oracle_loop import ROUNDING
 
 
-class Splitting(Struct):
+class Decomposition(Struct):
     demand: Demand
     backward: Graph
     amounts: Floats  # used up as paths are taken out
@@ -23,7 +23,7 @@ class Splitting(Struct):
 
 
 @kernel
-def split_into_paths(origin: int, work: Splitting) -> int:
+def split_into_paths(origin: int, work: Decomposition) -> int:
     """Take one origin's flow apart, cancelling any cycles. Returns 0 if `routes` needs room first."""
     demand, backward, routes, depth, walk = work.demand, work.backward, work.routes, work.depth, work.routes.stack
     links, source, tail = len(backward.tail), demand.origins[origin], demand.graph.tail
@@ -62,7 +62,7 @@ def split_into_paths(origin: int, work: Splitting) -> int:
     return 1
 
 
-class Paths:
+class BestFlow:
     """The best feasible flow so far: path k is links[starts[k]:starts[k + 1]], and carries flow[k]."""
 
     def __init__(self, network: Network, demand: Demand, concurrent: bool) -> None:
@@ -93,7 +93,9 @@ class Paths:
     def _split(self, amounts: Floats) -> tuple[Ints, Ints, Floats]:
         demand, nodes = self.demand, len(self.network.nodes)
         routes = make_routes(len(demand.origins), nodes)[0]
-        work = Splitting(demand=demand, backward=self.backward, amounts=amounts, routes=routes, depth=np.zeros(nodes))
+        work = Decomposition(
+            demand=demand, backward=self.backward, amounts=amounts, routes=routes, depth=np.zeros(nodes)
+        )
         work.order = np.lexsort((amounts[-len(demand.amount) :], self.network.trips.origin))
         for origin in range(len(demand.origins)):
             while not split_into_paths(origin, work):

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from arena.core.compiled import Floats
-from arena.solvers.feasibility import open_system
 from arena.solvers.oracle_loop import checkpoints
+from arena.solvers.programs.feasibility import open_system
 
 
 class Reply(NamedTuple):

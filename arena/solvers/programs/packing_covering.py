@@ -9,20 +9,20 @@ from scipy import sparse
 from arena.core.chunks import Progress
 from arena.core.compiled import Floats, Struct, kernel
 from arena.core.compiled.vectors import position, smallest
-from arena.formats.mps import Program
-from arena.solvers.answer import Answer, is_closed
 from arena.solvers.oracle_loop import ROUNDING, step_limit
 from arena.solvers.packing import Packing, begin_step, end_step, offer_bound, pack
-from arena.solvers.sparse import Rows, make_rows, multiply
+from arena.solvers.programs.answer import Answer, is_closed
+from arena.solvers.programs.program import Program
+from arena.solvers.programs.sparse import SparseRows, make_rows, multiply
 
 
-class Columns(Struct):
-    rows: Rows  # a row here is a column of the program, divided by its objective coefficient
+class PackingColumns(Struct):
+    rows: SparseRows  # a row here is a column of the program, divided by its objective coefficient
     lengths: Floats
 
 
 @kernel
-def send_column(call: int, packing: Packing, columns: Columns) -> None:
+def send_column(call: int, packing: Packing, columns: PackingColumns) -> None:
     rows, per_capacity = columns.rows, packing.per_capacity
     begin_step(packing)
     multiply(rows, packing.lengths, columns.lengths)
@@ -38,7 +38,7 @@ def send_column(call: int, packing: Packing, columns: Columns) -> None:
     end_step(packing, True)
 
 
-def positive_method(program: Program) -> str | None:
+def packing_or_covering(program: Program) -> str | None:
     """Whether a program that maximises is "packing" or "covering", once its low bounds are shifted to 0."""
     matrix, objective = program.matrix, program.objective
     if np.isinf(program.low).any():
@@ -61,7 +61,7 @@ def _enough(matrix: Any, b: Floats) -> Floats:
     return enough
 
 
-def solve_positive(
+def solve_packing_or_covering(
     program: Program, method: str, epsilon: float, max_steps: int | None, progress: Progress | None
 ) -> Answer:
     """The method closes its interval without the objective's constant. If that is too wide with it, it runs again."""
@@ -127,7 +127,7 @@ def solve_packing(
     rows, columns = np.flatnonzero(b > 0), np.flatnonzero((c > 0) & (blocking == 0))
     if len(columns):
         scaled = sparse.diags_array(1 / c[columns]) @ matrix[rows][:, columns].T
-        problem = Columns(rows=make_rows(scaled), lengths=np.zeros(len(columns)))
+        problem = PackingColumns(rows=make_rows(scaled), lengths=np.zeros(len(columns)))
         step_work = scaled.nnz // 15 + len(rows)
         limit = step_limit(max_steps, step_work, epsilon)
         packing, log = pack(b[rows], len(columns), send_column, problem, epsilon, limit, progress)

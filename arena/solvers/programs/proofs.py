@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from arena.core.compiled import Floats
-from arena.formats.mps import Program
 from arena.solvers.oracle_loop import ROUNDING
-from arena.solvers.polyhedron import MOST_NOISE, NOISE, Polyhedron
-from arena.solvers.sparse import with_row
+from arena.solvers.programs.polyhedron import MOST_NOISE, NOISE, Polyhedron
+from arena.solvers.programs.program import Program
+from arena.solvers.programs.sparse import with_row
 
 CLEARLY = 1e-9  # a verdict needs a sum to pass 0 by this share of its terms
 LEEWAY = 1e-7  # an end that holds only to within rounding moves out by this share, as a thin region magnifies errors

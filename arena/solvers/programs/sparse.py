@@ -1,8 +1,9 @@
 """Sparse matrices for the LP solvers: checking what users pass, and products in kernels."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from arena.core.arrays import LARGEST, checked_matrix
@@ -10,20 +11,24 @@ from arena.core.compiled import Floats, Indices, Struct, helper
 from arena.core.compiled.vectors import fill
 from arena.core.errors import InputError
 
+MatrixLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
 
-class Rows(Struct):
+
+class SparseRows(Struct):
+    """Row i has entry[first[i]:first[i + 1]], in the columns that stand beside them."""
+
     first: Indices
     column: Indices
     entry: Floats
 
 
-def make_rows(matrix: Any) -> Rows:
+def make_rows(matrix: Any) -> SparseRows:
     matrix = sparse.csr_array(matrix)
-    return Rows(first=matrix.indptr, column=matrix.indices, entry=matrix.data)
+    return SparseRows(first=matrix.indptr, column=matrix.indices, entry=matrix.data)
 
 
 @helper
-def multiply(rows: Rows, vector: Floats, out: Floats) -> None:
+def multiply(rows: SparseRows, vector: Floats, out: Floats) -> None:
     """out = A vector"""
     first, column, entry = rows.first, rows.column, rows.entry
     for i in range(len(out)):
@@ -34,7 +39,7 @@ def multiply(rows: Rows, vector: Floats, out: Floats) -> None:
 
 
 @helper
-def combine(rows: Rows, weights: Floats, out: Floats) -> None:
+def combine(rows: SparseRows, weights: Floats, out: Floats) -> None:
     """out = weights' A"""
     first, column, entry = rows.first, rows.column, rows.entry
     fill(out, 0.0)
@@ -62,7 +67,7 @@ def checked_vector(what: str, values: Any, size: int, infinite: bool = False) ->
     return vector
 
 
-def checked_system(A: Any, b: Any) -> tuple[Any, Floats]:
+def checked_system(A: MatrixLike, b: ArrayLike) -> tuple[sparse.csr_array, Floats]:
     """A as a CSR array without stored zeros, and b."""
     matrix = sparse.csr_array(A if sparse.issparse(A) else checked_matrix("A", A), dtype=np.float64, copy=True)
     if matrix.ndim != 2 or not matrix.shape[1]:

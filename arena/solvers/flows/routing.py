@@ -29,6 +29,13 @@ class Routing(Struct):
     on_walk: Indices
 
 
+def make_routing(demand: Demand, backward: Graph) -> Routing:
+    routing = Routing(demand=demand, backward=backward, nearest=np.zeros(len(demand.origins)))
+    for name in "tried", "walk", "on_walk", "below":
+        setattr(routing, name, np.zeros(len(backward.distance)))
+    return routing
+
+
 @helper
 def fill_short_paths(packing: Packing, routing: Routing, target: int, bar: float) -> float:
     """Send to the target along paths no longer than the bar, until each has a full link. Returns the amount.

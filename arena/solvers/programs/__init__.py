@@ -1,0 +1,1 @@
+"""Linear programs and systems of inequalities."""
