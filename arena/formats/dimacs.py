@@ -11,7 +11,10 @@ from arena.networks.network import MAX_LINKS, MAX_NODES, Network
 
 
 def read_dimacs(text: str, name: str) -> Network:
-    sizes, ends, lines, cells = None, {}, [], []
+    sizes = None
+    ends = {}
+    lines = []
+    cells = []
     for line, row in enumerate(text.lower().split("\n"), 1):
         match row.split():
             case ["a", *arc] if len(arc) == 3:

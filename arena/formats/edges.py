@@ -66,6 +66,15 @@ def _read_records(
         raise InputError(
             f"line {table.lines[0]} must be a header with columns {ends[0]} and {ends[1]}, above the rows{fix}"
         )
+    columns = _read_columns(table, kinds, ends)
+    _require_every_capacity(table, [(kind, columns[at]) for at, kind in kinds.items()])
+    records = pd.DataFrame({at: columns[at] for at in kinds}).set_axis([headings[at].text for at in kinds], axis=1)
+    FileNotes(path.name, ignore).attach(records)
+    return records
+
+
+def _read_columns(table: Table, kinds: Mapping[int, str | None], ends: tuple[str, ...]) -> dict[int, Any]:
+    """Each column's values, read as its kind requires."""
     columns = _nodes(table, [at for at, kind in kinds.items() if kind in ends])
     for at, kind in kinds.items():
         cells = table.rows[1:, at]
@@ -75,11 +84,7 @@ def _read_records(
             columns[at] = pd.Series(np.where(cells == "", None, cells), dtype=object)
         elif kind not in ends and all(DURATION.fullmatch(cell) for cell in cells if cell) and any(cells):
             columns[at] = _durations(table, at)
-    columns |= _numbers(table, {at: kind for at, kind in kinds.items() if at not in columns})
-    _require_every_capacity(table, [(kind, columns[at]) for at, kind in kinds.items()])
-    records = pd.DataFrame({at: columns[at] for at in kinds}).set_axis([headings[at].text for at in kinds], axis=1)
-    FileNotes(path.name, ignore).attach(records)
-    return records
+    return columns | _numbers(table, {at: kind for at, kind in kinds.items() if at not in columns})
 
 
 def _require_every_capacity(table: Table, columns: list[tuple[str | None, Any]]) -> None:

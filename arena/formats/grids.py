@@ -48,8 +48,12 @@ def _counts(cells: list[str], others: list[str], square: bool) -> bool:
 
 def find_names(table: Table) -> tuple[bool, bool]:
     """Whether there is a header, and a column of labels."""
-    rows, header, labels = table.rows[:2000].tolist(), table.header, table.labels
-    corner, top, side = rows[0][0], rows[0][1:], [row[0] for row in rows[1:]]
+    rows = table.rows[:2000].tolist()
+    header = table.header
+    labels = table.labels
+    corner = rows[0][0]
+    top = rows[0][1:]
+    side = [row[0] for row in rows[1:]]
     text_corner = not is_number(corner)
     if not corner and top and side and header is not False and labels is not False:
         named = any(cell and not is_number(cell) for cell in top + side)
@@ -61,7 +65,8 @@ def find_names(table: Table) -> tuple[bool, bool]:
     if text_corner:  # it belongs to a header or to labels, or to both
         if header is None and (not top or _are_names(table, "header", top)):
             header = True
-        only_row, heading = not side and not header, header and CORNER.fullmatch(corner)
+        only_row = not side and not header
+        heading = header and CORNER.fullmatch(corner)
         if labels is None and top and (only_row or heading or _are_names(table, "labels", side)):
             labels = True
         if header is None and labels is None:
@@ -70,14 +75,22 @@ def find_names(table: Table) -> tuple[bool, bool]:
             header = True
         if labels is None and header is False:
             labels = True
-    first_row, first_column = rows[0][bool(labels) :], [row[0] for row in rows[bool(header) :]]
-    height, width = len(table.rows) - bool(header), len(first_row)
-    if header is None and height > 1 and width and _counts(first_row, rows[1][bool(labels) :], height == width + 1):
+    _refuse_counting(table, rows, header, labels)
+    return bool(header), bool(labels)
+
+
+def _refuse_counting(table: Table, rows: list[list[str]], header: bool | None, labels: bool | None) -> None:
+    """A first row or column that is still in doubt, and counts up, may be names."""
+    top = 1 if header else 0
+    left = 1 if labels else 0
+    first_row = rows[0][left:]
+    first_column = [row[0] for row in rows[top:]]
+    height, width = len(table.rows) - top, len(first_row)
+    if header is None and height > 1 and width and _counts(first_row, rows[1][left:], height == width + 1):
         raise _ambiguous(table, "header", "it counts up")
-    beside = [row[-1] for row in rows[bool(header) : 20]]
+    beside = [row[-1] for row in rows[top:20]]
     if labels is None and width > 1 and height and _counts(first_column, beside, width == height + 1):
         raise _ambiguous(table, "labels", "it counts up")
-    return bool(header), bool(labels)
 
 
 def _rising(cells: list[str]) -> bool:
@@ -87,11 +100,13 @@ def _rising(cells: list[str]) -> bool:
 
 def read_grid(table: Table) -> pd.DataFrame:
     header, labels = find_names(table)
-    names = table.rows[0, int(labels) :].tolist() if header else None
+    top = 1 if header else 0
+    left = 1 if labels else 0
+    names = table.rows[0, left:].tolist() if header else None
     if names and len(names) > 1 and names[-1].lower() in TOTALS:
         raise InputError(f"column {table.columns[-1]} holds totals, not data; delete it, or give it another name")
-    values = table.numbers(int(header), range(labels, len(table.columns)))
-    return pd.DataFrame(values, table.rows[int(header) :, 0] if labels else None, names, copy=False)
+    values = table.numbers(top, range(left, len(table.columns)))
+    return pd.DataFrame(values, table.rows[top:, 0] if labels else None, names, copy=False)
 
 
 def load_days(source: Source) -> pd.DataFrame:
@@ -107,8 +122,10 @@ def _without_times(table: Table) -> Table:
     timed = [name in TIME_COLUMNS or (not at and name in INDEX_COLUMNS) for at, name in enumerate(names)]
     timed[0] &= table.labels is not False and (bool(names[0]) or not all(map(is_number, names[1:])))
     if any(timed) and not all(timed) and table.header is not False:
-        table.rows, table.columns = table.rows[:, ~np.array(timed)], table.columns[~np.array(timed)]
-        table.header, table.labels = True, False if timed[0] else table.labels
+        table.rows = table.rows[:, ~np.array(timed)]
+        table.columns = table.columns[~np.array(timed)]
+        table.header = True
+        table.labels = False if timed[0] else table.labels
     return table
 
 
@@ -167,7 +184,8 @@ def _loss_game(table: Table, path: Path, score: str | None, experts: Any) -> Exp
     try:
         if headed:
             columns = _expert_columns(table, None, experts)
-            losses, labels = table.numbers(1, columns), table.rows[0, columns]
+            losses = table.numbers(1, columns)
+            labels = table.rows[0, columns]
         else:
             losses = read_grid(_without_times(table))
             labels = losses.columns

@@ -29,7 +29,8 @@ OPTIONS = {
 }
 HARMLESS = re.compile(r"appears more than once|occurs \d+ times|with spaces|fixed format|inconsistent bounds")
 DROPPED = re.compile(r"\|value\|.*(below|less than)")
-OWN_PREFIX, USERS_PREFIX = "HiGHS_R", "HiGHS~R"  # HiGHS forgets every row's name if one looks like those it makes
+OWN_PREFIX = "HiGHS_R"
+USERS_PREFIX = "HiGHS~R"  # HiGHS forgets every row's name if one looks like those it makes
 
 
 def load_program(source: Source) -> Program:
@@ -74,7 +75,8 @@ def _read(text: str, suffix: str, **options: float) -> tuple[Any, bool]:
     """HiGHS's model, and whether it lacks tiny coefficients. Whatever else HiGHS left out, it says only in its log."""
     solver = highspy.Highs()
     with tempfile.TemporaryDirectory() as folder:
-        clean, log = Path(folder, "program" + suffix), Path(folder, "log")
+        clean = Path(folder, "program" + suffix)
+        log = Path(folder, "log")
         clean.write_text(text + "\n", encoding="utf-8")
         for name, value in (OPTIONS | options | {"log_file": str(log)}).items():
             solver.setOptionValue(name, value)
@@ -91,7 +93,8 @@ def _read(text: str, suffix: str, **options: float) -> tuple[Any, bool]:
         causes = "; ".join(" ".join(words.split()) for words in complaints[:2] if "Parser error" not in words)
         if "expected a number" in causes:
             causes += "; a row has its variables on the left, and one limit on the right"
-        raise InputError(f"it is not a well-formed {suffix[1:].upper()} file" + (causes and f": {causes:.300}"))
+        detail = f": {causes:.300}" if causes else ""
+        raise InputError(f"it is not a well-formed {suffix[1:].upper()} file{detail}")
     if any(kind != highspy.HighsVarType.kContinuous for kind in model.integrality_) or solver.getHessianNumNz():
         raise InputError("it has integer variables or a quadratic objective; only linear programs can be solved")
     if faults:

@@ -21,7 +21,9 @@ TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}"]|[^\s,{}"]+', re.DOTALL)
 
 class _Tokens:
     def __init__(self, text: str) -> None:
-        self.text, self.items, self.at = text, [*TOKEN.findall(text), ""], 0
+        self.text = text
+        self.items = [*TOKEN.findall(text), ""]
+        self.at = 0
 
     def place(self, index: int) -> str:
         offsets = (found.start() for number, found in enumerate(TOKEN.finditer(self.text)) if number == index)

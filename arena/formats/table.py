@@ -38,28 +38,7 @@ class Table:
             text = text[declared.end() :]
         self.separator = declared[1] if declared else _separator(text)
         within_limit("cells", text.count(self.separator) if self.separator != " " else 0, MAX_CELLS + 10**6)
-        self.rows, self.lines, lengths = _split(text, self.separator)
-        filled = self.rows != ""
-        if not filled.any():
-            raise InputError("the file has no cells with anything in them")
-        kept = np.flatnonzero(filled.any(axis=1))
-        kept = kept[_count_titles(self.rows[kept[:20]], filled[kept[-200:]], lengths[kept[:20]]) :]
-        self.rows, self.lines, lengths, filled = self.rows[kept], self.lines[kept], lengths[kept], filled[kept]
-        if (
-            len(kept) > 1
-            and lengths[0] == lengths[1] - 1
-            and filled[1, lengths[0]]
-            and not any(map(is_number, self.rows[0]))
-        ):
-            # A header without its corner, as R and aligned text have.
-            self.rows[0], filled[0], lengths[0] = np.roll(self.rows[0], 1), np.roll(filled[0], 1), lengths[1]
-        self.columns = np.flatnonzero(filled.any(axis=0)) + 1
-        if (lengths < self.columns[-1]).any():
-            counts = np.bincount(lengths)
-            usual = lengths[0] if counts[lengths[0]] == counts.max() else counts.argmax()
-            odd = np.argmax(lengths < usual) if usual >= self.columns[-1] else np.argmax(filled[:, usual:].any(axis=1))
-            raise InputError(f"line {self.lines[odd]} has {lengths[odd]} cells, where the other lines have {usual}")
-        self.rows = self.rows[:, self.columns - 1] if len(self.columns) < self.rows.shape[1] else self.rows
+        self.rows, self.lines, self.columns = _trim(*_split(text, self.separator))
         if len(self.rows) > 1 and self.rows[-1, 0].lower().rstrip(":") in TOTALS:
             raise InputError(f"line {self.lines[-1]} is a row of totals, not data; delete it, or give it another name")
 
@@ -78,10 +57,33 @@ class Table:
         ).reshape(-1, len(columns))
 
 
+def _trim(rows: Any, lines: Ints, lengths: Ints) -> tuple[Any, Ints, Ints]:
+    """The cells without titles and empty rows and columns, and the numbers of the lines and columns that are left."""
+    filled = rows != ""
+    if not filled.any():
+        raise InputError("the file has no cells with anything in them")
+    kept = np.flatnonzero(filled.any(axis=1))
+    kept = kept[_count_titles(rows[kept[:20]], filled[kept[-200:]], lengths[kept[:20]]) :]
+    rows, lines, lengths, filled = (by_row[kept] for by_row in (rows, lines, lengths, filled))
+    one_short = len(kept) > 1 and lengths[0] == lengths[1] - 1 and filled[1, lengths[0]]
+    if one_short and not any(map(is_number, rows[0])):  # a header without its corner, as R and aligned text have
+        rows[0] = np.roll(rows[0], 1)
+        filled[0] = np.roll(filled[0], 1)
+        lengths[0] = lengths[1]
+    columns = np.flatnonzero(filled.any(axis=0)) + 1
+    if (lengths < columns[-1]).any():
+        counts = np.bincount(lengths)
+        usual = lengths[0] if counts[lengths[0]] == counts.max() else counts.argmax()
+        odd = np.argmax(lengths < usual) if usual >= columns[-1] else np.argmax(filled[:, usual:].any(axis=1))
+        raise InputError(f"line {lines[odd]} has {lengths[odd]} cells, where the other lines have {usual}")
+    return rows[:, columns - 1] if len(columns) < rows.shape[1] else rows, lines, columns
+
+
 def _count_titles(first_rows: Any, last_filled: Any, lengths: Ints) -> int:
     """A title is text above the table that fills too few cells to be its header."""
     counts = np.bincount(last_filled.sum(axis=1))
-    usual, margin = np.flatnonzero(counts == counts.max())[-1], last_filled.any(axis=0).argmax()
+    usual = np.flatnonzero(counts == counts.max())[-1]
+    margin = last_filled.any(axis=0).argmax()
     for at, (row, following) in enumerate(itertools.pairwise(first_rows)):
         cells = row[row != ""]
         lone = len(cells) == 1 and usual > 1 and any(row[: margin + 1])  # a one-column table's header fills another
@@ -108,7 +110,9 @@ def _split(text: str, separator: str) -> tuple[Any, Ints, Ints]:
     """The stripped cells, padded to one width, and each row's line number and number of cells."""
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
-    cells, ends, lines = [], [0], []
+    cells = []
+    ends = [0]
+    lines = []
     try:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         for row in filter(None, reader):

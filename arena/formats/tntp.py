@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,43 @@ def node_ids(values: Floats, place: Callable[[int], str]) -> Ints:
     return values.astype(np.int64)
 
 
+class _LinkLines(NamedTuple):
+    lines: list[int]
+    cells: list[str]  # the first fields of each line, end to end
+    heading: str  # the comment that names the columns
+    tolled: int | None  # the first line with a toll
+
+
+def _scan_links(text: str, start: int, width: int) -> _LinkLines:
+    lines = []
+    cells = []
+    heading = "toll"  # a file without a heading has the usual columns
+    tolled = None
+    for line, row in enumerate(text[start:].split("\n"), line_of(text, start)):
+        row = row.strip()
+        heading = row.lower() if row.startswith("~") and "power" in row.lower() else heading
+        if row.startswith("~") or not (fields := row.partition(";")[0].split()):
+            continue
+        if len(fields) < 10:
+            _refuse_empty_field(row, line)
+        if len(fields) < width:
+            raise InputError(f"line {line} has {len(fields)} fields; a link needs {', '.join(FIELDS[:width])}")
+        toll = fields[TOLL] if len(fields) > TOLL else "0"
+        if not tolled and toll != "0" and spelt_number(toll, ".") != 0:
+            tolled = line
+        lines.append(line)
+        cells += fields[:width]
+    return _LinkLines(lines, cells, heading, tolled)
+
+
+def _refuse_empty_field(row: str, line: int) -> None:
+    """Two tabs in a row, on a line that parts other fields by one, would shift the fields that follow."""
+    gap = re.search(r"\S *\t *\t *[^\s;]", row)
+    if gap and re.search(r"\S *\t *[^\s;]", row):
+        field = len(row[: gap.start() + 1].split()) + 1
+        raise InputError(f"line {line}: field {field} is empty; fill it or remove the link")
+
+
 def read_links(text: str, toll_weight: float | None, distance_weight: float | None) -> tuple[pd.DataFrame, list[int]]:
     """The links, with the weighted toll and length as their `toll`, and the nodes that carry no through traffic."""
     tags, start = _metadata(text)
@@ -49,28 +86,8 @@ def read_links(text: str, toll_weight: float | None, distance_weight: float | No
     distance_weight = number(
         "distance_weight", tags.get("DISTANCE FACTOR", 0) if distance_weight is None else distance_weight
     )
-    lines, cells, heading, width = [], [], "toll", len(FIELDS) if toll_weight else 7
-    tolled = None  # the first line with a toll that has no weight
-    for line, row in enumerate(text[start:].split("\n"), line_of(text, start)):
-        row = row.strip()
-        heading = row.lower() if row.startswith("~") and "power" in row.lower() else heading
-        if row.startswith("~") or not (fields := row.partition(";")[0].split()):
-            continue
-        if (
-            len(fields) < 10
-            and (gap := re.search(r"\S *\t *\t *[^\s;]", row))
-            and re.search(r"\S *\t *[^\s;]", row) is not None
-        ):
-            raise InputError(
-                f"line {line}: field {len(row[: gap.start() + 1].split()) + 1} is empty; fill it or remove the link"
-            )
-        if len(fields) < width:
-            raise InputError(f"line {line} has {len(fields)} fields; a link needs {', '.join(FIELDS[:width])}")
-        toll = fields[TOLL] if len(fields) > TOLL else "0"
-        if not is_weighed and not tolled and toll != "0" and spelt_number(toll, ".") != 0:
-            tolled = line
-        lines.append(line)
-        cells += fields[:width]
+    width = len(FIELDS) if toll_weight else FIELDS.index("speed")
+    lines, cells, heading, tolled = _scan_links(text, start, width)
     if len(lines) != tags.get("NUMBER OF LINKS", len(lines)):
         raise InputError(
             f"<NUMBER OF LINKS> says {tags['NUMBER OF LINKS']:g}, and there are {len(lines)}; is the file cut short?"
@@ -85,7 +102,7 @@ def read_links(text: str, toll_weight: float | None, distance_weight: float | No
     links["toll"] = (toll_weight * links["toll"] if toll_weight else 0.0) + (
         distance_weight * length if distance_weight else 0.0
     )
-    if tolled and "toll" in heading:
+    if tolled and not is_weighed and "toll" in heading:
         fault = (
             f"line {tolled} has a toll, and nothing says what time it is worth; "
             "add :toll_weight=W to the file's name for W units of time, or :toll_weight=0 to leave tolls out"
@@ -107,7 +124,9 @@ def read_trips(text: str) -> pd.DataFrame:
     heads = list(re.finditer(r"origin[ \t]*(\d{1,15})(?!\S)", body.translate(str.maketrans("ORIGN", "orign"))))
     if body[: heads[0].start() if heads else None].strip():
         raise fault(0, "'Origin' and a node")
-    origins, cells, ends = [], [], []
+    origins = []
+    cells = []
+    ends = []
     for head, stop in zip(heads, [*(head.start() for head in heads[1:]), len(body)], strict=False):
         block = body[head.end() : stop]
         good = re.match(f"(?:{TRIP})*+", block)
@@ -121,7 +140,8 @@ def read_trips(text: str) -> pd.DataFrame:
         return f"origin {origins[np.searchsorted(ends, at // 2, 'right')]}, destination {cells[at - at % 2]}"
 
     values = read_numbers(cells, place)
-    demand, declared = values[1::2], tags.get("TOTAL OD FLOW")
+    demand = values[1::2]
+    declared = tags.get("TOTAL OD FLOW")
     if declared is not None and abs(demand.sum() - declared) > 1e-4 * abs(declared) + 1e-9:
         raise InputError(
             f"<TOTAL OD FLOW> says {declared:g}, and the trips add up to {demand.sum():g}; "

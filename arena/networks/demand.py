@@ -36,12 +36,14 @@ def make_demand(network: Network, links: Ints) -> Demand:
 
 @helper
 def search_from(demand: Demand, origin: int, cost: Floats, remember: bool) -> None:
+    """Search from the origin of that number, starting with its own old tree."""
     width = len(demand.graph.distance)
     search(demand.graph, cost, demand.origins[origin], demand.trees[origin * width : (origin + 1) * width], remember)
 
 
 @helper
 def demand_times_distance(demand: Demand, cost: Floats, remember: bool) -> float:
+    """What all trips would pay on shortest paths."""
     least = 0.0
     for origin in range(len(demand.origins)):
         search_from(demand, origin, cost, remember)
@@ -52,7 +54,8 @@ def demand_times_distance(demand: Demand, cost: Floats, remember: bool) -> float
 
 def distances(demand: Demand, cost: Floats) -> Floats:
     """Each pair's shortest distance."""
-    searcher, ends = Searcher(demand.graph, cost), np.split(demand.destination, demand.first_pair[1:-1])
+    searcher = Searcher(demand.graph, cost)
+    ends = np.split(demand.destination, demand.first_pair[1:-1])
     return np.concatenate([searcher.distances(origin)[own] for origin, own in zip(demand.origins, ends, strict=True)])
 
 

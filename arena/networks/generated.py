@@ -19,8 +19,10 @@ def pigou(power: int = 1, toll: float = 0.0, demand: float = 1.0) -> Network:
 
 def braess(shortcut: bool = True, demand: float = 1.0) -> Network:
     """Two routes that take 1.5 in equilibrium, and a free shortcut that makes every trip take 2."""
-    links = [("s", "a", 0, 1), ("a", "t", 1, 0), ("s", "b", 1, 0), ("b", "t", 0, 1), ("a", "b", 0, 0)]
-    table = pd.DataFrame(links[: 4 + flag("shortcut", shortcut)], columns=["from", "to", "cost", "slope"])
+    links = [("s", "a", 0, 1), ("a", "t", 1, 0), ("s", "b", 1, 0), ("b", "t", 0, 1)]
+    if flag("shortcut", shortcut):
+        links.append(("a", "b", 0, 0))
+    table = pd.DataFrame(links, columns=["from", "to", "cost", "slope"])
     return Network(table, demand=demand, positions={"s": (0, 0), "a": (1, 1), "b": (1, -1), "t": (2, 0)}, name="braess")
 
 
@@ -30,14 +32,16 @@ def grid(
     """From one corner of a grid to the opposite one, on links with random affine times."""
     links, places = _lattice(rows, rows if columns is None else columns, flag("two_way", two_way))
     random = np.random.default_rng(whole("seed", seed, 0))
-    links["cost"], links["slope"] = random.uniform(0.5, 1.5, len(links)), random.uniform(0.5, 1.5, len(links))
+    links["cost"] = random.uniform(0.5, 1.5, len(links))
+    links["slope"] = random.uniform(0.5, 1.5, len(links))
     return Network(links, source=0, target=len(places) - 1, demand=demand, nodes=places, positions=places, name="grid")
 
 
 def city(size: int = 10, zones: int = 16, seed: int = 0, demand: float = 1.0) -> Network:
     """Two-way BPR streets with a faster road every third block, and trips between all zones."""
     links, places = _lattice(size, size, True)
-    random, size = np.random.default_rng(whole("seed", seed, 0)), int(size)
+    random = np.random.default_rng(whole("seed", seed, 0))
+    size = int(size)
     tail, head = links["from"].to_numpy(), links["to"].to_numpy()
     main = np.where(tail // size == head // size, tail // size, tail % size) % 3 == 1
     links["free_flow_time"] = random.uniform(0.8, 1.2, len(links)) * np.where(main, 1.0, 2.0)

@@ -12,10 +12,13 @@ class Latency(Struct):
 
 @helper
 def cost_and_slope(latency: Latency, link: int, flow: float) -> tuple[float, float]:
+    """A link's cost at that flow, and its derivative. The usual powers, 4 and 1, need no call to pow."""
     load = flow * latency.per_reference[link] if flow > 0 else 0.0  # -1e-16 to a fractional power is NaN
-    cost, slope = latency.constant[link], 0.0
+    cost = latency.constant[link]
+    slope = 0.0
     for term in range(latency.power.shape[1]):
-        coefficient, power = latency.coefficient[link, term], latency.power[link, term]
+        coefficient = latency.coefficient[link, term]
+        power = latency.power[link, term]
         if power == 4:
             lower = load * load * load
         elif power == 1:

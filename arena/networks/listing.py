@@ -84,12 +84,14 @@ class Lister:
         self, start: Route, node: int, visited: set[int], barred: tuple[int, ...], cost: float, target: int
     ) -> Iterator[Candidate]:
         distance = self._tree(target)[0]
-        least, best = math.inf, -1
+        least = math.inf
+        best = -1
         for link in self._leaving(node):
             there = self._head[link]
             allowed = link not in barred and there not in visited and (self._through[there] or there == target)
             if allowed and (length := self._cost[link] + distance[there]) < least:
-                least, best = length, link
+                least = length
+                best = link
         if best >= 0:
             yield Candidate(cost + least, True, (*start, best), len(start), barred)
 
@@ -105,7 +107,8 @@ class Lister:
             return
         closed = [*guess.barred, *(link for taken in start for link in self._leaving(self._tail[taken]))]
         cost = self._forward.cost
-        original, cost[closed] = cost[closed], math.inf
+        original = cost[closed]
+        cost[closed] = math.inf
         detour = self._forward.path(self._tail[rest[0]], target)
         cost[closed] = original
         if detour:

@@ -242,14 +242,17 @@ class Network(Frozen):
         return pd.DataFrame({"node": self.node_column(), "through": self.through > 0, "x": x, "y": y})
 
     def store(self) -> dict[str, pd.DataFrame]:
-        costs, names, trips = self.costs._asdict(), self.node_column(), self.trips
+        costs = self.costs._asdict()
+        names = self.node_column()
+        trips = self.trips
         terms = {key: list(costs.pop(key)) for key in ("coefficient", "power")}
         pairs = {"origin": names[trips.origin], "destination": names[trips.destination], "demand": trips.demand}
         return {"nodes": self.node_table(), "links": self.link_table(**costs, **terms), "trips": pd.DataFrame(pairs)}
 
     @classmethod
     def restore(cls, name: str, internal: float, tables: Mapping[str, pd.DataFrame]) -> Self:
-        nodes, links = tables["nodes"], tables["links"]
+        nodes = tables["nodes"]
+        links = tables["links"]
         ends = links[["link", "from", "to"]].rename(columns={"link": "name"})
         network = cls(ends, tables["trips"], nodes=nodes["node"], zones=nodes["node"][~nodes["through"]], name=name)
         return network._replace(

@@ -25,7 +25,8 @@ class Paths(Struct):
 def distance_within(paths: Paths, cost: Floats, hops: int) -> float:
     """The least cost of a path with at most that many links, by Bellman and Ford's method."""
     graph = paths.graph
-    distance, before = graph.distance, graph.keys
+    distance = graph.distance
+    before = graph.keys
     fill(distance, math.inf)
     distance[paths.source] = 0.0
     for _ in range(hops):

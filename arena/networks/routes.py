@@ -69,7 +69,9 @@ def clear(routes: Routes) -> None:
     """Forget the routes that kernels added, and all flows. Listed routes have no child entries to undo."""
     routes.size = routes.listed
     for node in range(routes.size):
-        routes.child[node], routes.flow[node], routes.total[node] = 0, 0.0, 0.0
+        routes.child[node] = 0
+        routes.flow[node] = 0.0
+        routes.total[node] = 0.0
 
 
 @helper
@@ -81,8 +83,11 @@ def extend(routes: Routes, route: int, link: int) -> int:
     if not node:
         node = routes.size
         routes.size += 1
-        routes.parent[node], routes.link[node], routes.child[node] = route, link, 0
-        routes.sibling[node], routes.child[route] = routes.child[route], node
+        routes.parent[node] = route
+        routes.link[node] = link
+        routes.child[node] = 0
+        routes.sibling[node] = routes.child[route]
+        routes.child[route] = node
         routes.flow[node] = routes.total[node] = 0.0
     return node
 
@@ -90,7 +95,8 @@ def extend(routes: Routes, route: int, link: int) -> int:
 @helper
 def shortest_route(routes: Routes, graph: Graph, root: int, origin: int, target: int) -> int:
     """The number of the route that the last search found."""
-    stack, length = routes.stack, 0
+    stack = routes.stack
+    length = 0
     while target != origin:
         stack[length] = graph.via[target]
         target = signed(graph.tail[stack[length]])
@@ -102,6 +108,7 @@ def shortest_route(routes: Routes, graph: Graph, root: int, origin: int, target:
 
 @helper
 def price(routes: Routes, cost: Floats) -> None:
+    """Write each route's cost into `value`. A parent comes before its children, so one pass does it."""
     parent, link, value = routes.parent, routes.link, routes.value
     fill(value[: routes.roots], 0.0)
     for node in range(np.uint64(routes.roots), np.uint64(routes.size)):
@@ -111,7 +118,9 @@ def price(routes: Routes, cost: Floats) -> None:
 @helper
 def load(routes: Routes, by_route: Floats, by_link: Floats) -> None:
     """Add each route's flow to its links."""
-    parent, link, below = routes.parent, routes.link, routes.value
+    parent = routes.parent
+    link = routes.link
+    below = routes.value
     fill(below[: routes.size], 0.0)
     for at in range(routes.size - 1, routes.roots - 1, -1):
         node = np.uint64(at)
@@ -122,9 +131,12 @@ def load(routes: Routes, by_route: Floats, by_link: Floats) -> None:
 
 def links_of(routes: Routes, numbers: Ints | Indices) -> tuple[Ints, Ints]:
     """The routes' links laid end to end, and where each route begins (with the end of the last)."""
-    steps, owner, node = [], np.arange(len(numbers)), np.asarray(numbers, np.int64)
+    steps = []
+    owner = np.arange(len(numbers))
+    node = np.asarray(numbers, np.int64)
     lengths = np.zeros(len(numbers), np.int64)
-    while len(node := node[(alive := node >= routes.roots)]):
+    while (alive := node >= routes.roots).any():
+        node = node[alive]
         owner = owner[alive]
         lengths[owner] += 1
         steps.append((owner, routes.link[node]))
@@ -149,7 +161,8 @@ def route_names(network: Network, links: Ints, starts: Ints) -> Any:
         f">[{name}]>{nodes[v]}" if twins[u, v] > 1 else f">{nodes[v]}"
         for name, (u, v) in zip(network.link_names, ends, strict=True)
     ]
-    text, nothing = pa.large_string(), pa.scalar("", pa.large_string())
+    text = pa.large_string()
+    nothing = pa.scalar("", pa.large_string())
     rest = pc.binary_join(pa.LargeListArray.from_arrays(starts, pa.array(steps, text).take(links)), nothing)
     origins = pa.array(nodes, text).take(network.tail[links[starts[:-1]]])
     return pc.binary_join_element_wise(origins, rest, nothing).to_pandas()

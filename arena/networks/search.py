@@ -12,7 +12,8 @@ import numpy as np
 from arena.core.compiled import Floats, Indices, Ints, Struct, helper, kernel, signed
 from arena.core.compiled.vectors import fill
 
-NONE, ONE = 2**32 - 1, np.uint64(1)
+NONE = 2**32 - 1
+ONE = np.uint64(1)
 
 
 class Graph(Struct):
@@ -60,34 +61,58 @@ def make_trees(origins: int, nodes: int) -> Indices:
 
 @helper
 def forget(trees: Indices) -> None:
+    """Make the next searches start from nothing."""
     for i in range(len(trees)):
         trees[i] = 0
 
 
 @helper
-def search(graph: Graph, cost: Floats, origin: int, tree: Indices, remember: bool) -> None:
-    """Fill `distance`, `via` and `order`. Ties go to the old tree, so a search that only measures must not remember."""
-    first, link, next_node, through, tail = graph.first, graph.link, graph.next_node, graph.through, graph.tail
-    distance, via, order, place, heap = graph.distance, graph.via, graph.order, graph.place, graph.heap
-    fill(distance, math.inf)
-    for i in range(len(via)):
-        via[i] = NONE
-    distance[origin], order[0], place[origin], end, waiting = 0.0, origin, 0, signed(tree[0]), 0
-    for k in range(np.uint64(1), np.uint64(end)):
-        by, there = tree[k], graph.head[tree[k]]
-        distance[there], via[there], order[k], place[there] = distance[tail[by]] + cost[by], by, there, k
-    for k in range(np.uint64(len(link) if end else 0)):
+def reuse_tree(graph: Graph, cost: Floats, origin: int, tree: Indices) -> int:
+    """Price the old tree, and put the nodes that some link improves in the heap. Returns the heap's size."""
+    link, next_node, through = graph.link, graph.next_node, graph.through
+    tail = graph.tail
+    distance, via = graph.distance, graph.via
+    order, place = graph.order, graph.place
+    for k in range(np.uint64(1), np.uint64(tree[0])):
+        by = tree[k]
+        there = graph.head[by]
+        distance[there] = distance[tail[by]] + cost[by]
+        via[there] = by
+        order[k] = there
+        place[there] = k
+    waiting = 0
+    for k in range(np.uint64(len(link))):
         by, there = link[k], next_node[k]
         length = distance[tail[by]] + cost[by]
         if length < distance[there] and (through[tail[by]] or tail[by] == origin):
             distance[there], via[there] = length, by
             waiting = lift(graph, there, waiting)
-    waiting = waiting if end else lift(graph, np.uint32(origin), 0)
+    return waiting
+
+
+@helper
+def search(graph: Graph, cost: Floats, origin: int, tree: Indices, remember: bool) -> None:
+    """Fill `distance`, `via` and `order`. Ties go to the old tree, so a search that only measures must not remember."""
+    first, link, next_node = graph.first, graph.link, graph.next_node
+    through = graph.through
+    distance, via = graph.distance, graph.via
+    order, place, heap = graph.order, graph.place, graph.heap
+    fill(distance, math.inf)
+    for i in range(len(via)):
+        via[i] = NONE
+    distance[origin] = 0.0
+    order[0] = origin
+    place[origin] = 0
+    end = signed(tree[0])  # of `order`
+    waiting = reuse_tree(graph, cost, origin, tree) if end else lift(graph, np.uint32(origin), 0)
     while waiting:
         if end == len(order):
             end = compact(order, place, end)
         node = heap[0]
-        order[np.uint64(end)], place[node], end, waiting = node, end, end + 1, drop_first(graph, waiting)
+        order[np.uint64(end)] = node
+        place[node] = end
+        end += 1
+        waiting = drop_first(graph, waiting)
         if through[node] or node == origin:
             for k in range(first[node], first[node + 1]):
                 by, there = link[k], next_node[k]
@@ -105,27 +130,49 @@ def search(graph: Graph, cost: Floats, origin: int, tree: Indices, remember: boo
 @helper
 def lift(graph: Graph, node: Any, waiting: int) -> int:
     """Put a node in the heap, or move it up. Returns the heap's size."""
-    heap, keys, rank, key = graph.heap, graph.keys, graph.rank, graph.distance[node]
+    heap = graph.heap
+    keys = graph.keys
+    rank = graph.rank
+    key = graph.distance[node]
     new = rank[node] == NONE
     at = np.uint64(waiting if new else signed(rank[node]))
     while at and keys[(at - ONE) >> ONE] > key:
         parent = (at - ONE) >> ONE
-        heap[at], keys[at], rank[heap[parent]], at = heap[parent], keys[parent], at, parent
-    heap[at], keys[at], rank[node] = node, key, at
-    return waiting + bool(new)
+        heap[at] = heap[parent]
+        keys[at] = keys[parent]
+        rank[heap[parent]] = at
+        at = parent
+    heap[at] = node
+    keys[at] = key
+    rank[node] = at
+    return waiting + bool(new)  # arithmetic, to avoid a branch
 
 
 @helper
 def drop_first(graph: Graph, waiting: int) -> int:
-    heap, keys, rank, size = graph.heap, graph.keys, graph.rank, np.uint64(waiting - 1)
-    first, node, key, at, child = heap[0], heap[size], keys[size], np.uint64(0), ONE
+    """Take the nearest node off the heap. Returns the heap's size."""
+    heap = graph.heap
+    keys = graph.keys
+    rank = graph.rank
+    size = np.uint64(waiting - 1)
+    first = heap[0]
+    node = heap[size]
+    key = keys[size]
+    at = np.uint64(0)
+    child = ONE
     while child < size:
-        child += np.uint64(keys[child + ONE] < keys[child])  # at worst it looks at the entry that is being moved
+        # Arithmetic, to avoid a branch. At worst it looks at the entry that is being moved.
+        child += np.uint64(keys[child + ONE] < keys[child])
         if keys[child] >= key:
             break
-        heap[at], keys[at], rank[heap[child]] = heap[child], keys[child], at
-        at, child = child, (child << ONE) + ONE
-    heap[at], keys[at], rank[node] = node, key, at
+        heap[at] = heap[child]
+        keys[at] = keys[child]
+        rank[heap[child]] = at
+        at = child
+        child = (child << ONE) + ONE
+    heap[at] = node
+    keys[at] = key
+    rank[node] = at
     rank[first] = NONE
     return waiting - 1
 
@@ -139,7 +186,7 @@ def compact(order: Indices, place: Indices, end: int) -> int:
         live = place[node] == i
         order[np.uint64(kept)] = node
         place[node] = kept if live else place[node]
-        kept += live
+        kept += live  # arithmetic, to avoid a branch
     return kept
 
 
@@ -150,6 +197,7 @@ class Query(Struct):
 
 @kernel
 def _search(origin: int, graph: Graph, query: Query) -> None:
+    """One search, which leaves no tree for the next."""
     search(graph, query.cost, origin, query.tree, False)
 
 
@@ -158,7 +206,8 @@ class Searcher:
 
     def __init__(self, graph: Graph, cost: Floats) -> None:
         self._query = Query(cost=np.array(cost, np.float64), tree=make_trees(1, len(graph.distance)))
-        self.graph, self.cost = graph, self._query.cost
+        self.graph = graph
+        self.cost = self._query.cost
 
     def distances(self, origin: int) -> Floats:
         _search(int(origin), self.graph, self._query)
@@ -168,7 +217,9 @@ class Searcher:
         """The links of a shortest path."""
         if self.distances(origin)[target] == math.inf:
             return None
-        via, tail, links = self.graph.via, self.graph.tail, []
+        via = self.graph.via
+        tail = self.graph.tail
+        links = []
         while target != origin:
             links.append(via.item(target))
             target = tail.item(links[-1])

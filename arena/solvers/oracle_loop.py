@@ -33,6 +33,7 @@ class OracleLoop(Struct):
 
 @kernel
 def run_steps(until: int, loop: OracleLoop) -> None:
+    """Alternate the oracle and the learner, until that step or until the oracle is done."""
     seat = loop.seat
     if loop.steps == 0:
         invoke(seat.kernel, START, seat, seat.fields)

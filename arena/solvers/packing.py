@@ -34,7 +34,10 @@ class Packing(OracleLoop):
 
 @helper
 def begin_step(packing: Packing) -> None:
-    lengths, weights, per_capacity = packing.lengths, packing.seat.strategy, packing.per_capacity
+    """Turn the learner's weights into lengths, and clear its losses."""
+    lengths = packing.lengths
+    weights = packing.seat.strategy
+    per_capacity = packing.per_capacity
     for i in range(len(lengths)):
         lengths[i] = weights[i] * per_capacity[i]
     fill(packing.seat.loss, 0.0)
@@ -50,18 +53,21 @@ def offer_bound(packing: Packing, shortest: float) -> None:
 
 @helper
 def end_step(packing: Packing, balanced: bool) -> None:
-    """The signal holds minus the shares of capacity used. `balanced` says that `value` is true of `amounts` now."""
+    """The losses are minus the shares of capacity used. `balanced` says that `value` is true of `amounts` now."""
     add(packing.load, -1.0, packing.seat.loss)
     if not balanced:
         return
-    worst, step, epsilon = largest(packing.load), packing.eta[0], packing.epsilon
+    worst = largest(packing.load)
+    step = packing.eta[0]
+    epsilon = packing.epsilon
     fitted = packing.value / worst if worst > 0 else 0.0
     packing.done = max(fitted, packing.lower) >= (1 - epsilon + 1e-9) * packing.upper
     if fitted > packing.lower * (1 if packing.done else 1 + 0.05 * epsilon):  # copying may cost more than a step
         packing.lower = fitted
         assign(packing.best_amounts, 1 / worst, packing.amounts)
     if step > epsilon and step * worst > 2 * math.log(len(packing.load) + 1) / min(step, 1.0):
-        packing.eta[0], packing.value = max(step / 2, epsilon), 0.0
+        packing.eta[0] = max(step / 2, epsilon)
+        packing.value = 0.0
         fill(packing.load, 0.0)
         fill(packing.amounts, 0.0)
         # A capacity whose weight has fallen far behind could be overloaded for long before it mattered again.

@@ -14,6 +14,7 @@ from arena.networks.routes import extend, price, shortest_route
 
 @helper
 def admits(pair: Pair, seat: SeatState) -> bool:
+    """Whether this seat takes the routes that its pair admits."""
     return pair.grows and not seat.space and seat.role.capacity > pair.listed
 
 
@@ -29,6 +30,7 @@ def admit_routes(state: MatchState, roads: CongestionState) -> None:
 
 @helper
 def admit_fresh(state: MatchState, roads: CongestionState, best_today: bool) -> None:
+    """Give each pair's `fresh` route to its seats, all in the same slot."""
     for index in range(len(roads.demand.amount)):
         pair = roads.pairs[index]
         if pair.fresh:
@@ -41,6 +43,7 @@ def admit_fresh(state: MatchState, roads: CongestionState, best_today: bool) -> 
 
 @helper
 def free_slot(state: MatchState, roads: CongestionState, pair: Pair) -> int:
+    """The first unused slot; in a full set, that of the route which the pair's seats play least."""
     leader = state.seats[pair.leader]
     if leader.n < leader.role.capacity:
         return leader.n
@@ -54,13 +57,17 @@ def free_slot(state: MatchState, roads: CongestionState, pair: Pair) -> int:
 
 @helper
 def find_leaders(state: MatchState, roads: CongestionState) -> None:
-    demand, routes, graph = roads.demand, roads.routes, roads.demand.graph
+    """Set each growing pair's `fresh` to its best route in hindsight, if it holds none as good."""
+    demand = roads.demand
+    routes = roads.routes
+    graph = roads.demand.graph
     last_node = routes.size + roads.spare // 2 - len(graph.distance)  # a pair that would pass it waits its turn
     price(routes, roads.cost_total)
     for origin in range(len(demand.origins)):
         search_from(demand, origin, roads.cost_total, False)
         for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
-            pair, target = roads.pairs[index], demand.destination[index]
+            pair = roads.pairs[index]
+            target = demand.destination[index]
             if not pair.grows or routes.size > last_node:
                 continue
             if has_drivers(roads):
@@ -74,7 +81,8 @@ def leader_for_driver(state: MatchState, roads: CongestionState, pair: Pair, roo
     """The best route in hindsight of the driver whose turn it is, or 0 if the pair holds one as good."""
     routes = roads.routes
     place = pair.first_seat + int(math.sqrt(state.round)) % (pair.stop_seat - pair.first_seat)
-    joined, own_load_correction = roads.joined_total[pair.kind], roads.own_load_correction[place]
+    joined = roads.joined_total[pair.kind]
+    own_load_correction = roads.own_load_correction[place]
     node = roads.demand.origins[root]
     best = best_for_driver(roads, pair, place, node, target)
     for route in state.seats[pair.leader].outcome.names:

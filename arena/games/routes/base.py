@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from arena.core.arrays import wide_form
 from arena.core.checks import choice, whole
 from arena.core.compiled import Floats, Ints, Kernel, Struct, helper
 from arena.core.errors import InputError
+from arena.core.frozen import freeze
 from arena.core.text import build, parse
 from arena.engine.game import Game, LossRange
 from arena.engine.stage import Layout, Stage
@@ -27,6 +28,13 @@ from arena.networks.network import Network
 from arena.networks.routes import links_of, reserve, route_names
 from arena.networks.trips import TripsLike
 from arena.solvers.traffic.equilibrium import UsedRoutes
+
+Value = TypeVar("Value")
+
+
+def frozen_property(method: Callable[[Any], Value]) -> functools.cached_property[Value]:
+    """A cached property whose arrays are read-only, since all of a game's matches share them."""
+    return functools.cached_property(functools.wraps(method)(lambda game: freeze(method(game))))
 
 
 def as_network(
@@ -66,7 +74,7 @@ def show_links(seat: SeatState, cost: Floats, unit: float, driven: Floats) -> No
 
 
 class Listing(NamedTuple):
-    routes: list[Route]
+    routes: tuple[Route, ...]
     complete: bool  # the pair has no others
 
 
@@ -117,7 +125,7 @@ class RouteChoice(Game):
         self.name = self.network.name
         self.fixed = routes is not None  # no set grows
         self.routes = None if routes in (None, "fixed") else whole("routes", routes, 1, MAX_ROUTES)
-        self._listings: dict[tuple[int, int, bool], Listing] = {}
+        self._listings: dict[tuple[int, int, bool], Listing] = {}  # threads that race only write the same entry twice
         self.set_up(drivers, traffic, ceiling)
         require_routes(self.network, make_demand(self.network, self.links))
 
@@ -152,7 +160,7 @@ class RouteChoice(Game):
                     routes = lister.in_order([*needed, *others[: max(most - len(needed), 0)]])
                 else:
                     routes = routes[:most]
-                self._listings[pair, most, with_needed] = Listing(routes, complete)
+                self._listings[pair, most, with_needed] = Listing(tuple(routes), complete)
         return {pair: self._listings[pair, most, with_needed] for pair in pairs}
 
     def _needed_by(self, pair: int) -> list[Route]:

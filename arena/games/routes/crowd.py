@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,94 +11,30 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from arena.agent.base import Agent
-from arena.agent.setting import Setting
 from arena.core.checks import number, whole, within_limit
-from arena.core.compiled import Floats, Ints, Kernel, Struct, helper, kernel
-from arena.core.compiled.vectors import assign, fill
+from arena.core.compiled import Floats, Ints, Kernel, Struct
 from arena.core.errors import InputError
 from arena.engine.game import LossRange, Yardstick
-from arena.engine.requests import begin_with
 from arena.engine.stage import Layout, Stage
-from arena.engine.state import FORESEE, GROW, MEASURE, PLAY, RESET, MatchState
-from arena.games.routes.admission import admit_routes, admits
-from arena.games.routes.base import Listing, RouteChoice, cost_unit
-from arena.games.routes.hindsight import MEASURES, find_best_routes, measure_flows
+from arena.games.routes.base import RouteChoice, cost_unit, frozen_property
+from arena.games.routes.crowd_rounds import congestion
+from arena.games.routes.hindsight import MEASURES
 from arena.games.routes.moments import make_moments, require_whole_powers
-from arena.games.routes.roads import CongestionState, Pair, has_drivers, load_links, settle_day, write_losses
+from arena.games.routes.planning import ADMITS, KEEPS, ON_LINKS, RoutePlan, plan_routes, seat_settings
+from arena.games.routes.roads import CongestionState, Pair
 from arena.games.routes.scale import crowd_range, trip_units
 from arena.games.routes.traffic import TrafficLike
-from arena.networks.demand import distances, make_demand, search_from
-from arena.networks.latency import price_links
-from arena.networks.paths import make_paths, path_graph, path_space
-from arena.networks.routes import RouteNames, clear, links_of, make_routes, reserve, route_table, shortest_route
-from arena.networks.search import forget
+from arena.networks.demand import distances, make_demand
+from arena.networks.paths import make_paths, path_space
+from arena.networks.routes import links_of, make_routes, reserve, route_table
 from arena.solvers.traffic.equilibrium import Equilibrium, UsedRoutes, equilibrate
 
 MAX_DRIVERS = 2_000_000
-FEW_ROUTES = 16  # on a small network, a pair with no more than this lists them all
-SMALL_NETWORK = 2000  # pairs times links
-LISTED_BY_DEFAULT, MAX_LISTED = 8, 200_000  # for an agent that cannot admit routes; and over all pairs
-ROOM_FOR_NEEDED = 2  # a growing set holds that many times the routes of a rough equilibrium
-LARGEST_SET = 2000
-ADMITS, KEEPS, ON_LINKS = range(3)  # a seat's routes grow, or stay as listed, or are any path of the graph
 
 
-@helper
-def begin(state: MatchState, roads: CongestionState) -> None:
-    demand, routes = roads.demand, roads.routes
-    clear(routes)
-    forget(demand.trees)
-    fill(roads.flow_total, 0.0)
-    fill(roads.cost_total, 0.0)
-    for kind in range(len(roads.driver_weights)):
-        fill(roads.joined_total[kind], 0.0)
-    for place in range(len(roads.own_load_correction)):
-        fill(roads.own_load_correction[place], 0.0)
-    price_links(roads.latency, roads.cost, roads.flow_total, 0.0, 0.0)
-    for origin in range(len(demand.origins)):
-        if state.grows:
-            search_from(demand, origin, roads.cost, True)
-        for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
-            pair, target = roads.pairs[index], demand.destination[index]
-            pair.fresh = 0
-            if pair.grows and not pair.listed:
-                state.seats[pair.leader].outcome.names[0] = shortest_route(
-                    routes, demand.graph, origin, demand.origins[origin], target
-                )
-            for place in range(pair.first_seat, pair.stop_seat):
-                seat = state.seats[place]
-                fill(seat.outcome.context, 0.0)
-                if admits(pair, seat):
-                    begin_with(seat, max(pair.listed, 1))
-
-
-@kernel
-def congestion(call: int, state: MatchState, roads: CongestionState) -> None:
-    if call == RESET:
-        begin(state, roads)
-    elif call == GROW:
-        admit_routes(state, roads)
-    elif call == MEASURE:
-        measure_flows(state, roads)
-        find_best_routes(state, roads)
-    elif call in (PLAY, FORESEE):
-        drawn = call == PLAY and state.sampled and has_drivers(roads)
-        load_links(state, roads, drawn)
-        if call == PLAY:
-            settle_day(state, roads, drawn)
-            return
-        index, seat = 0, state.seats[state.focus]
-        while roads.pairs[index].stop_seat <= state.focus:
-            index += 1
-        write_losses(state, roads, roads.pairs[index], state.focus, False, False)
-        assign(seat.preview, 1.0, seat.outcome.cost)
-
-
-class RoutePlan(NamedTuple):
-    listings: dict[int, Listing]  # by pair, the routes that are there from the start
-    capacities: Ints  # by pair, of a set that grows
-    complete: NDArray[np.bool_]  # by pair
-    route_modes: Ints  # by seat
+class RoughEquilibrium(NamedTuple):
+    costs: Floats  # by link
+    routes: Ints  # by pair, how many are in use
 
 
 class CongestionGame(RouteChoice, alone=False):
@@ -108,7 +43,8 @@ class CongestionGame(RouteChoice, alone=False):
     measures = MEASURES
 
     def set_up(self, drivers: int | None, traffic: TrafficLike | None, ceiling: float | None) -> None:
-        network, demand = self.network, self.network.trips.demand
+        network = self.network
+        demand = self.network.trips.demand
         self.links = network.open_links()
         self.usual_cost = network.costs.free + network.costs.toll
         self.drivers = None if drivers is None else whole("drivers", drivers, 1, MAX_DRIVERS)
@@ -142,91 +78,47 @@ class CongestionGame(RouteChoice, alone=False):
     def _equilibrium(self, gap: float, fewest_sweeps: int) -> Equilibrium:
         return equilibrate(self.network, self.network.latency(), gap, self.sweep_limit(fewest_sweeps))
 
-    @functools.cached_property
-    def _rough(self) -> Equilibrium:
-        return self._equilibrium(1e-3, 10)
+    @frozen_property
+    def _rough(self) -> RoughEquilibrium:
+        found = self._equilibrium(1e-3, 10)
+        return RoughEquilibrium(found.costs, np.bincount(found.routes().pair, minlength=len(self._counts)))
 
-    @functools.cached_property
+    @frozen_property
     def _needed(self) -> UsedRoutes:
         return self._equilibrium(1e-6, 50).routes()
 
     def needed_routes(self) -> UsedRoutes:
         return self._needed
 
-    @functools.cached_property
+    @frozen_property
     def _scales(self) -> tuple[Floats, Floats]:
         """Each seat's unit, and its least cost in an empty network."""
         demand = make_demand(self.network, self.links)
         units = trip_units(distances(demand, self._rough.costs), demand.amount, self._link_unit)
         return units[self.pair_of], distances(demand, self.usual_cost)[self.pair_of]
 
-    @functools.cached_property
+    @frozen_property
     def _link_unit(self) -> float:
         return cost_unit(self.network.time(self.network.costs.reference))
 
-    def _listings_for(self, keeping: set[int]) -> dict[int, Listing]:
-        """The lists that pairs start with, given those in which some seat cannot admit routes."""
-        pairs = range(len(self._counts))
-        if self.routes:
-            within_limit("listed routes", len(pairs) * self.routes, MAX_LISTED, "let the route sets grow")
-            return self.listings(pairs, self.routes)
-        few = self.listings(pairs, FEW_ROUTES) if len(pairs) * len(self.links) <= SMALL_NETWORK else {}
-        whole_lists = {pair: listing for pair, listing in few.items() if listing.complete}
-        most = min(max(MAX_LISTED // len(pairs), 1), LISTED_BY_DEFAULT)
-        return whole_lists | self.listings(keeping - whole_lists.keys(), most, with_needed=True)
-
-    def _capacities(self, listings: dict[int, Listing]) -> Ints:
-        """The more seats there are, the less room each gets beyond what its pair is likely to need."""
-        seats = len(self.seats)
-        usual = min(max(500_000 // seats, FEW_ROUTES), 128)
-        needed = np.bincount(self._rough.routes().pair, minlength=len(self._counts))
-        ample = np.minimum(usual * np.ceil(ROOM_FOR_NEEDED * needed / usual), min(LARGEST_SET, 20_000_000 // seats))
-        capacities: Ints = np.maximum(ample, usual).astype(np.int64)
-        for pair, listing in listings.items():
-            capacities[pair] = max(capacities[pair], 2 * len(listing.routes))
-        return capacities
-
-    def _plan(self, agents: Sequence[Agent]) -> RoutePlan:
-        route_mode = {
-            key: ON_LINKS if agent.space == "links" else ADMITS if agent.admits_actions() and not self.fixed else KEEPS
-            for key, agent in dict(zip(map(id, agents), agents, strict=True)).items()
-        }
-        route_modes = np.array([route_mode[id(agent)] for agent in agents])
-        listings = self._listings_for(set(self.pair_of[route_modes == KEEPS].tolist()))
-        complete = np.zeros(len(self._counts), bool)
-        complete[[pair for pair, listing in listings.items() if listing.complete]] = True
-        route_modes[(route_modes == ADMITS) & complete[self.pair_of]] = KEEPS
-        capacities = self._capacities(listings) if ADMITS in route_modes else np.zeros(len(complete), np.int64)
-        return RoutePlan(dict(sorted(listings.items())), capacities, complete, route_modes)
-
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
-        network, trips, plan = self.network, self.network.trips, self._plan(agents)
-        capacities = plan.capacities.tolist()
-        growing = {capacity: Setting(capacity, rounds) for capacity in set(capacities)}
-
-        @functools.cache
-        def setting(pair: int, route_mode: int) -> Setting:
-            if route_mode == ON_LINKS:
-                graph = path_graph(network, self.links, trips.origin.item(pair), trips.destination.item(pair))
-                return Setting(len(network.tail), rounds, network.link_names, graph=graph)
-            paths = plan.listings[pair].routes
-            return Setting(len(paths), rounds, RouteNames(network, paths))
-
-        seats = zip(self.pair_of.tolist(), plan.route_modes.tolist(), strict=True)
-        settings = [
-            growing[capacities[pair]] if route_mode == ADMITS else setting(pair, route_mode)
-            for pair, route_mode in seats
-        ]
-        shown = self.pair_of == np.argmax(trips.demand)
+        plan = plan_routes(self, self.pair_of, agents, lambda: self._rough.routes)
+        shown = self.pair_of == np.argmax(self.network.trips.demand)
         return Layout(
-            settings, [len(network.tail)] * len(agents), self.weights, shown.tolist(), ADMITS in plan.route_modes, plan
+            settings=seat_settings(self, self.pair_of, plan, rounds),
+            context=[len(self.network.tail)] * len(agents),
+            weights=self.weights,
+            shown=shown.tolist(),
+            grows=ADMITS in plan.route_modes,
+            plan=plan,
         )
 
     def loss_range(self, stage: Stage) -> LossRange:
         return LossRange(0.0, self.ceiling, open_ended=True) if self.ceiling else crowd_range(stage, *self._scales)
 
     def install(self, stage: Stage) -> tuple[Kernel, Struct]:
-        network, seats = self.network, stage.seats
+        network = self.network
+        seats = stage.seats
         plan: RoutePlan = stage.layout.plan
         demand = make_demand(network, self.links)
         roads = CongestionState(demand=demand, latency=network.latency(), toll=network.costs.toll, unit=self._link_unit)
@@ -248,7 +140,8 @@ class CongestionGame(RouteChoice, alone=False):
 
     def _install_routes(self, stage: Stage, roads: CongestionState) -> None:
         plan: RoutePlan = stage.layout.plan
-        origins, nodes = roads.demand.origins, len(self.network.nodes)
+        origins = roads.demand.origins
+        nodes = len(self.network.nodes)
         listed = {pair: listing.routes for pair, listing in plan.listings.items()}
         stops = np.cumsum(self._counts)
         roads.pairs = pairs = Pair(len(stops), first_seat=stops - self._counts, stop_seat=stops)
@@ -272,7 +165,8 @@ class CongestionGame(RouteChoice, alone=False):
             reserve(roads.routes, 2 * roads.spare)
 
     def _install_drivers(self, stage: Stage, roads: CongestionState) -> None:
-        network, links = self.network, len(self.network.tail)
+        network = self.network
+        links = len(self.network.tail)
         if stage.options.mode == "mixed":
             require_whole_powers(network)
         roads.moments = make_moments(network)
@@ -285,8 +179,12 @@ class CongestionGame(RouteChoice, alone=False):
 
     def outcome(self, stage: Stage) -> dict[str, Callable[[], pd.DataFrame]]:
         roads: Any = stage.state.rules
-        network, weight, cost, flow = self.network, stage.state.weight, roads.cost.copy(), roads.flow.copy()
-        average, routes = roads.flow_total / weight, roads.routes
+        network = self.network
+        weight = stage.state.weight
+        cost = roads.cost.copy()
+        flow = roads.flow.copy()
+        average = roads.flow_total / weight
+        routes = roads.routes
         undrawn = self.drivers and stage.options.mode == "mixed"
         time = (
             np.where(np.isfinite(self.usual_cost), cost - network.costs.toll, np.inf) if undrawn else network.time(flow)
@@ -305,7 +203,7 @@ class CongestionGame(RouteChoice, alone=False):
             "routes": by_route,
         }
 
-    @functools.cached_property
+    @frozen_property
     def _selfish_flows(self) -> Floats:
         return self._equilibrium(1e-7, 100).flows
 

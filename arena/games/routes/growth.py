@@ -31,11 +31,13 @@ def least_likely(shares: Floats, kept: int) -> int:
 
 @helper
 def admit(seat: SeatState, slot: int, route: int, best_today: bool) -> None:
+    """Have the engine clear the slot for a new action, and name it after the route."""
     replace_action(seat, slot, best_today)
     seat.outcome.names[slot] = route
 
 
 @helper
 def ask_for_room(state: MatchState, routes: Routes, spare: int) -> None:
+    """Pause the match if the tree of routes could not take another day's."""
     if routes.size + spare > len(routes.parent):
         pause_for_room(state)

@@ -27,11 +27,13 @@ def cost_paid(roads: CongestionState, flow: Floats, share: float) -> float:
 
 @helper
 def relative_gap(paid: float, least: float) -> float:
+    """The share of what was paid that shortest paths would have saved."""
     return 1 - least / paid if paid > least else 0.0
 
 
 @helper
 def measure_flows(state: MatchState, roads: CongestionState) -> None:
+    """Write the gaps and the total times, of the average flow and of the day's."""
     measures = state.measures
     share = 1 / state.weight
     paid = cost_paid(roads, roads.flow_total, share)
@@ -59,12 +61,14 @@ def expected_payments(state: MatchState, roads: CongestionState) -> float:
 
 @helper
 def find_best_routes(state: MatchState, roads: CongestionState) -> None:
+    """Write each seat's `best`, the total of its best route in hindsight."""
     demand = roads.demand
     for origin in range(len(demand.origins)):
         if not roads.complete:
             search_from(demand, origin, roads.cost_total, False)
         for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
-            pair, target = roads.pairs[index], demand.destination[index]
+            pair = roads.pairs[index]
+            target = demand.destination[index]
             for place in range(pair.first_seat, pair.stop_seat):
                 seat = state.seats[place]
                 if roads.complete:
@@ -78,31 +82,48 @@ def find_best_routes(state: MatchState, roads: CongestionState) -> None:
 
 
 @helper
+def follow_common_path(roads: CongestionState, joined: Floats, correction: Floats, origin: int, target: int) -> float:
+    """One driver's total on the path that the last search found, whose links go into `exits`."""
+    forward = roads.demand.graph
+    total = 0.0
+    node = target
+    while node != origin:
+        link = forward.via[node]
+        total += joined[link] - correction[link]
+        node = signed(forward.tail[link])
+        roads.exits[node] = link
+    return total
+
+
+@helper
 def best_for_driver(roads: CongestionState, pair: Pair, place: int, origin: int, target: int) -> float:
     """The length of the shortest path under one driver's own total costs. `exits` gives its link out of each node.
 
     They are at least the common totals, whose distances the last search left. So a search back from the target can
     drop every node that those distances show to be no better than the common shortest path, which is nearly all.
     """
-    forward, backward, exits = roads.demand.graph, roads.backward, roads.exits
-    joined, own_load_correction, lower = (
-        roads.joined_total[pair.kind],
-        roads.own_load_correction[place],
-        forward.distance,
-    )
-    best, node = 0.0, target
-    while node != origin:
-        link = forward.via[node]
-        best += joined[link] - own_load_correction[link]
-        node = signed(forward.tail[link])
-        exits[node] = link
-    onward, queue, waiting, touched = backward.distance, backward.order, backward.place, backward.via
-    onward[target], queue[0], touched[0], count, start, end = 0.0, target, target, 1, 0, 1
+    backward, exits = roads.backward, roads.exits
+    joined = roads.joined_total[pair.kind]
+    own_load_correction = roads.own_load_correction[place]
+    lower = roads.demand.graph.distance
+    best = follow_common_path(roads, joined, own_load_correction, origin, target)
+    onward = backward.distance
+    queue = backward.order
+    waiting = backward.place
+    touched = backward.via
+    onward[target] = 0.0
+    queue[0] = target
+    touched[0] = target
+    count = 1
+    start = 0
+    end = 1
     while start != end:
-        node, start = signed(queue[start]), start + 1 if start + 1 < len(queue) else 0
+        node = signed(queue[start])
+        start = start + 1 if start + 1 < len(queue) else 0
         waiting[node] = 0
         for k in range(backward.first[node], backward.first[node + 1]):
-            before, link = backward.next_node[k], backward.link[k]
+            before = backward.next_node[k]
+            link = backward.link[k]
             length = onward[node] + max(joined[link] - own_load_correction[link], 0.0)
             if length + lower[before] >= best or length >= onward[before]:
                 continue
@@ -111,11 +132,14 @@ def best_for_driver(roads: CongestionState, pair: Pair, place: int, origin: int,
                 exits[before] = link
             elif backward.through[before]:
                 if onward[before] == math.inf:
-                    touched[count], count = before, count + 1
+                    touched[count] = before
+                    count += 1
                 onward[before] = length
                 exits[before] = link
                 if not waiting[before]:
-                    waiting[before], queue[end], end = 1, before, end + 1 if end + 1 < len(queue) else 0
+                    waiting[before] = 1
+                    queue[end] = before
+                    end = end + 1 if end + 1 < len(queue) else 0
     for k in range(count):
         onward[touched[k]] = math.inf
     return best

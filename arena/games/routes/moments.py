@@ -66,6 +66,7 @@ def add_driver(moments: Moments, cumulants: Floats, load: float, chance: float, 
 
 @helper
 def clear_links(moments: Moments) -> None:
+    """Take every driver off the links."""
     for link in range(len(moments.cumulants)):
         fill(moments.cumulants[link], 0.0)
 

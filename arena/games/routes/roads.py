@@ -50,22 +50,24 @@ class CongestionState(Struct):
     driver_weights: Floats  # drivers' weights; empty for populations
     joined: Matrix  # kind, link: the cost with one more driver
     joined_total: Matrix
-    own_load_correction: (
-        Matrix  # driver, link: what `joined_total` overstates, for the days on which the driver was there already
-    )
+    # driver, link: what `joined_total` overstates, for the days on which the driver was there already
+    own_load_correction: Matrix
     backward: Graph
     exits: Indices
 
 
 @helper
 def has_drivers(roads: CongestionState) -> bool:
+    """Whether the seats are drivers, and not populations."""
     return len(roads.driver_weights) > 0
 
 
 @helper
 def load_links(state: MatchState, roads: CongestionState, drawn: bool) -> None:
     """Turn the seats' strategies or drawn routes into link flows and costs."""
-    routes, flow, by_route = roads.routes, roads.flow, roads.routes.flow
+    routes = roads.routes
+    flow = roads.flow
+    by_route = roads.routes.flow
     fill(flow, 0.0)
     fill(by_route[: routes.size], 0.0)
     for index in range(len(roads.demand.amount)):
@@ -91,6 +93,7 @@ def load_links(state: MatchState, roads: CongestionState, drawn: bool) -> None:
 
 @helper
 def price_in_expectation(state: MatchState, roads: CongestionState) -> None:
+    """Each link's expected cost, as it is and with one more driver of each weight."""
     moments, latency = roads.moments, roads.latency
     clear_links(moments)
     for index in range(len(roads.demand.amount)):
@@ -133,6 +136,7 @@ def mark_usage(roads: CongestionState, seat: SeatState, drawn: bool) -> int:
 
 @helper
 def write_population_losses(roads: CongestionState, seat: SeatState) -> None:
+    """A population takes the day's costs as given."""
     if seat.space:
         assign(seat.outcome.cost, 1.0, roads.cost)
     else:
@@ -165,7 +169,8 @@ def write_driver_losses(
             seat.outcome.cost[i] = own_cost[i] if usage[i] else joined[i]
     elif not known:
         for i in range(seat.n):
-            node, cost = seat.outcome.names[i], 0.0
+            node = seat.outcome.names[i]
+            cost = 0.0
             while node >= routes.roots:
                 last = routes.link[node]
                 cost += own_cost[last] if usage[last] else joined[last]
@@ -181,6 +186,7 @@ def write_driver_losses(
 
 @helper
 def write_losses(state: MatchState, roads: CongestionState, pair: Pair, place: int, drawn: bool, commit: bool) -> None:
+    """Write a seat's costs. `commit` says that the day is played, and not only foreseen."""
     if has_drivers(roads):
         write_driver_losses(state, roads, pair, place, drawn, commit)
     else:
@@ -189,7 +195,10 @@ def write_losses(state: MatchState, roads: CongestionState, pair: Pair, place: i
 
 @helper
 def settle_day(state: MatchState, roads: CongestionState, drawn: bool) -> None:
-    demand, routes, graph = roads.demand, roads.routes, roads.demand.graph
+    """Add the day to the totals, tell each seat its outcome, and note the shortest routes that pairs lack."""
+    demand = roads.demand
+    routes = roads.routes
+    graph = roads.demand.graph
     weight = round_weight(state, state.round + 1)
     clip = clip_on(state.round + 1)
     add(roads.flow_total, weight, roads.flow)
@@ -204,7 +213,8 @@ def settle_day(state: MatchState, roads: CongestionState, drawn: bool) -> None:
         if state.grows:
             search_from(demand, origin, roads.cost, True)
         for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
-            pair, target = roads.pairs[index], demand.destination[index]
+            pair = roads.pairs[index]
+            target = demand.destination[index]
             for place in range(pair.first_seat, pair.stop_seat):
                 seat = state.seats[place]
                 write_losses(state, roads, pair, place, drawn, True)

@@ -41,7 +41,7 @@ class Traffic:
 
     def extremes(self) -> Floats:
         """The least and the greatest factor."""
-        incident = 1 + self.severity * (self.incidents > 0)
+        incident = 1 + self.severity if self.incidents > 0 else 1
         return np.array([1 - self.noise, (1 + self.noise) * incident * (1 + self.rush) * (1 + self.adversary)])
 
 
@@ -104,12 +104,19 @@ class Days(Struct):
 
 @helper
 def draw_day(days: Days, key: int, day: int, exposure: Floats, cost: Floats) -> None:
+    """Write that day's link costs. `exposure` is what an adversary knows of the traveller's links."""
     if len(days.table):
         for link in range(len(cost)):
             cost[link] = days.table[day, link]
         return
-    today, phases, usual = derive(key, day), derive(key, -2), days.usual
-    noise, incidents, severity, rush, adversary = days.noise, days.incidents, days.severity, days.rush, days.adversary
+    today = derive(key, day)
+    phases = derive(key, -2)
+    usual = days.usual
+    noise = days.noise
+    incidents = days.incidents
+    severity = days.severity
+    rush = days.rush
+    adversary = days.adversary
     season = day / days.period
     for link in range(len(cost)):
         phase = season + uniform(phases, link)

@@ -21,7 +21,7 @@ from arena.engine.game import LossRange
 from arena.engine.requests import begin_with
 from arena.engine.stage import Layout, Stage
 from arena.engine.state import GROW, MEASURE, PLAY, RESET, MatchState, SeatState
-from arena.games.routes.base import Listing, RouteChoice, cost_unit, show_links
+from arena.games.routes.base import Listing, RouteChoice, cost_unit, frozen_property, show_links
 from arena.games.routes.growth import BETTER, admit, ask_for_room, is_review_day, least_likely
 from arena.games.routes.traffic import Days, Traffic, TrafficLike, draw_day, read_traffic
 from arena.networks.latency import Latency
@@ -60,6 +60,7 @@ class Commute(Struct):
 
 @kernel
 def commute(call: int, state: MatchState, rules: Commute) -> None:
+    """Answer the engine's calls."""
     seat = state.seats[0]
     if call == RESET:
         fill(rules.cost_total, 0.0)
@@ -79,6 +80,7 @@ def commute(call: int, state: MatchState, rules: Commute) -> None:
 
 @helper
 def travel(state: MatchState, seat: SeatState, rules: Commute) -> None:
+    """Draw the day's link costs, and tell the traveller its outcome."""
     routes, cost = rules.routes, rules.cost
     if rules.days.adversary and seat.opaque:  # it may not see a draw, so it gets yesterday's route
         assign(rules.exposure, 1.0, rules.driven)
@@ -99,6 +101,7 @@ def travel(state: MatchState, seat: SeatState, rules: Commute) -> None:
 
 @helper
 def best_in_hindsight(rules: Commute) -> float:
+    """The least total of any route so far. The search's tree stays in the graph."""
     paths = rules.paths
     search(paths.graph, rules.cost_total, paths.source, paths.tree, False)
     return float(paths.graph.distance[paths.target])
@@ -106,6 +109,7 @@ def best_in_hindsight(rules: Commute) -> float:
 
 @helper
 def admit_leader(seat: SeatState, rules: Commute) -> None:
+    """Admit the best route in hindsight, unless one as good is held. A full set gives up its least likely."""
     routes, paths = rules.routes, rules.paths
     best = best_in_hindsight(rules)
     price(routes, rules.cost_total)
@@ -128,7 +132,8 @@ def on_links(state: MatchState, routes: Routes, out: Floats, drawn: bool) -> Non
         assign(out, 1.0, seat.path if drawn else seat.strategy)
         return
     for i in range(seat.n):
-        routes.flow[seat.outcome.names[i]] = i == seat.action if drawn else seat.strategy[i]
+        taken = 1.0 if i == seat.action else 0.0
+        routes.flow[seat.outcome.names[i]] = taken if drawn else seat.strategy[i]
     fill(out, 0.0)
     load(routes, routes.flow, out)
 
@@ -157,7 +162,7 @@ class Traveller(RouteChoice, alone=True):
             self.default_rounds = self.max_rounds = len(self.traffic)
             self._extremes = self.traffic
 
-    @functools.cached_property
+    @frozen_property
     def _path_graph(self) -> PathGraph:
         trips = self.network.trips
         return path_graph(self.network, self.links, int(trips.origin[0]), int(trips.destination[0]))
@@ -173,11 +178,11 @@ class Traveller(RouteChoice, alone=True):
         one_trip = self.network.scaled(1 / self.network.trips.demand.item())
         return equilibrate(one_trip, latency, 1e-4, LISTED_BY_DEFAULT).routes()
 
-    @functools.cached_property
+    @frozen_property
     def _listing(self) -> Listing:
         return self.listings([0], self.routes or LISTED_BY_DEFAULT, with_needed=not self.routes)[0]
 
-    @functools.cached_property
+    @frozen_property
     def _listed_range(self) -> tuple[float, float]:
         sums = (self._extremes[:, list(path)].sum(axis=1) for path in self._listing.routes)
         lows, highs = zip(*((float(days.min()), float(days.max())) for days in sums), strict=True)
@@ -188,7 +193,7 @@ class Traveller(RouteChoice, alone=True):
         distances = Searcher(self.network.graph(self.links), cost).distances(trips.origin.item())
         return float(distances[trips.destination.item()])
 
-    @functools.cached_property
+    @frozen_property
     def _path_span(self) -> float:
         """The range of all paths' costs over all days; with cycles, where that is hard, a typical trip's cost."""
         graph = self._path_graph
@@ -223,7 +228,9 @@ class Traveller(RouteChoice, alone=True):
         return LossRange(low, high - low or high or 1.0, relative=stage.sees_all[0], clip=math.inf)
 
     def install(self, stage: Stage) -> tuple[Kernel, Struct]:
-        seat, trips, traffic = stage.seats, self.network.trips, self.traffic
+        seat = stage.seats
+        trips = self.network.trips
+        traffic = self.traffic
         days = (
             Days(**dataclasses.asdict(traffic), usual=self.usual_cost)
             if isinstance(traffic, Traffic)
@@ -240,7 +247,8 @@ class Traveller(RouteChoice, alone=True):
         return commute, rules
 
     def _install_list(self, stage: Stage, rules: Commute) -> None:
-        seat, nodes = stage.seats, len(self.network.nodes)
+        seat = stage.seats
+        nodes = len(self.network.nodes)
         routes, complete = self._listing
         rules.routes, numbers = make_routes(1, nodes, [(0, route) for route in routes])
         rules.set(listed=len(routes), spare=nodes)

@@ -42,33 +42,65 @@ def fill_short_paths(packing: Packing, routing: Routing, target: int, bar: float
 
     It walks backwards, depth first, and never tries again a link that led nowhere.
     """
-    graph, backward, tried, walk = routing.demand.graph, routing.backward, routing.tried, routing.walk
-    distance, lengths, signal, per_capacity = graph.distance, packing.lengths, packing.seat.loss, packing.per_capacity
-    source, flow = routing.demand.origins[routing.origin], packing.amounts[routing.origin * len(signal) :]
-    node, depth, length, sent, on_walk = target, 0, 0.0, 0.0, routing.on_walk
+    graph = routing.demand.graph
+    backward = routing.backward
+    tried = routing.tried
+    walk = routing.walk
+    distance = graph.distance
+    lengths = packing.lengths
+    loss = packing.seat.loss
+    per_capacity = packing.per_capacity
+    source = routing.demand.origins[routing.origin]
+    flow = packing.amounts[routing.origin * len(loss) :]
+    node = target
+    depth = 0
+    length = 0.0
+    sent = 0.0
+    on_walk = routing.on_walk
     while depth or tried[node] < backward.first[node + 1]:
         if node == source:
             amount = math.inf
             for link in walk[:depth]:
-                amount = min(amount, (1 + signal[link]) / per_capacity[link])
+                amount = min(amount, (1 + loss[link]) / per_capacity[link])
             for link in walk[:depth]:
-                signal[link], flow[link] = signal[link] - amount * per_capacity[link], flow[link] + amount
+                loss[link] -= amount * per_capacity[link]
+                flow[link] += amount
                 on_walk[graph.head[link]] = 0
-            node, depth, length, sent = target, 0, 0.0, sent + amount
+            node = target
+            depth = 0
+            length = 0.0
+            sent += amount
         elif tried[node] == backward.first[node + 1]:
             depth -= 1
-            node, length = signed(graph.head[walk[depth]]), length - lengths[walk[depth]]
-            tried[node], on_walk[node] = tried[node] + 1, 0
+            node = signed(graph.head[walk[depth]])
+            length -= lengths[walk[depth]]
+            tried[node] += 1
+            on_walk[node] = 0
         else:
             link, before = backward.link[tried[node]], signed(backward.next_node[tried[node]])
-            free = before != node and not on_walk[before] and signal[link] > 1e-9 - 1
+            free = before != node and not on_walk[before] and loss[link] > 1e-9 - 1
             short = length + lengths[link] + distance[before] <= bar
             if short and free and (graph.through[before] or before == source):
                 on_walk[node] = 1
-                walk[depth], node, depth, length = link, before, depth + 1, length + lengths[link]
+                walk[depth] = link
+                node = before
+                depth += 1
+                length += lengths[link]
             else:
                 tried[node] += 1
     return sent
+
+
+@helper
+def rescale_nearest(packing: Packing, nearest: Floats, step: float) -> None:
+    """Shrink the origins' bounds as the learner is about to shrink its weights. A lone origin needs no bound."""
+    seat = packing.seat
+    weights = seat.strategy
+    loss = seat.loss
+    growth = 0.0
+    for i in range(seat.n if len(nearest) > 1 else 0):
+        growth += weights[i] * exp(-step * loss[i])
+    scale(nearest, inverse(growth))
 
 
 @kernel
@@ -77,13 +109,18 @@ def send_nearest(call: int, packing: Packing, routing: Routing) -> None:
 
     Lengths only grow, so an origin's last distance bounds its next from below, and most origins need no new search.
     """
-    demand, seat, nearest, step = routing.demand, packing.seat, routing.nearest, packing.eta[0]
-    distance, destination = demand.graph.distance, demand.destination
+    demand = routing.demand
+    seat = packing.seat
+    nearest = routing.nearest
+    step = packing.eta[0]
+    distance = demand.graph.distance
+    destination = demand.destination
     begin_step(packing)
     while True:
         routing.origin = origin = position(nearest, smallest(nearest))
         search_from(demand, origin, packing.lengths, True)
-        pairs, nearest[origin] = range(demand.first_pair[origin], demand.first_pair[origin + 1]), math.inf
+        pairs = range(demand.first_pair[origin], demand.first_pair[origin + 1])
+        nearest[origin] = math.inf
         for pair in pairs:
             nearest[origin] = min(nearest[origin], distance[destination[pair]])
         bar = smallest(nearest) * (1 + SLACK * step)
@@ -97,10 +134,7 @@ def send_nearest(call: int, packing: Packing, routing: Routing) -> None:
             sent = fill_short_paths(packing, routing, destination[pair], bar)
             packing.amounts[len(nearest) * seat.n + pair] += sent
             packing.value += sent
-    weights, signal, growth = seat.strategy, seat.loss, 0.0
-    for i in range(seat.n if len(nearest) > 1 else 0):
-        growth += weights[i] * exp(-step * signal[i])
-    scale(nearest, inverse(growth))  # as the learner is about to normalise its weights
+    rescale_nearest(packing, nearest, step)
     end_step(packing, True)
     if packing.eta[0] != step:  # the weights have been evened out
         fill(nearest, 0.0)
@@ -109,16 +143,23 @@ def send_nearest(call: int, packing: Packing, routing: Routing) -> None:
 @helper
 def send_on_tree(packing: Packing, routing: Routing, most: float) -> float:
     """Send a multiple of `below` to each node along the last search's tree: `most`, or what the bottleneck allows."""
-    graph, below, signal, per_capacity = routing.demand.graph, routing.below, packing.seat.loss, packing.per_capacity
-    order, via, tail, tightest = graph.order, graph.via, graph.tail, 0.0
+    graph = routing.demand.graph
+    below = routing.below
+    loss = packing.seat.loss
+    per_capacity = packing.per_capacity
+    order = graph.order
+    via = graph.via
+    tail = graph.tail
+    tightest = 0.0
     for at in range(graph.reached - 1, 0, -1):
         node = order[np.uint64(at)]
         below[tail[via[node]]] += below[node]
         tightest = max(tightest, below[node] * per_capacity[via[node]])
-    sent, flow = min(most, 1 / tightest), packing.amounts[routing.origin * len(signal) :]
+    sent = min(most, 1 / tightest)
+    flow = packing.amounts[routing.origin * len(loss) :]
     for node in order[1 : graph.reached]:
         flow[via[node]] += sent * below[node]
-        signal[via[node]] = -sent * below[node] * per_capacity[via[node]]
+        loss[via[node]] = -sent * below[node] * per_capacity[via[node]]
     return sent
 
 
@@ -144,5 +185,6 @@ def send_in_turn(call: int, packing: Packing, routing: Routing) -> None:
             packing.amounts[len(demand.origins) * packing.seat.n + pair] += routing.batch * demand.amount[pair]
         routing.origin = (origin + 1) % len(demand.origins)
     balanced = routing.left == 0 and routing.origin == 0
-    packing.value += routing.batch * balanced
+    if balanced:
+        packing.value += routing.batch
     end_step(packing, balanced)

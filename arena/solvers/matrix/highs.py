@@ -18,14 +18,19 @@ def minimise(
     cost: Floats, matrix: Floats, low: Floats, high: Floats, least: Floats, tolerance: float = 1e-10, **options: Any
 ) -> tuple[Floats, Floats] | None:
     """Minimise cost.x subject to low <= matrix x <= high and x >= least. Returns x and the rows' multipliers."""
-    solver, (rows, columns) = highspy.Highs(), matrix.shape
+    solver = highspy.Highs()
+    rows, columns = matrix.shape
     limits = {"simplex_iteration_limit": 1000 + 30 * (rows + columns), "ipm_iteration_limit": 200}  # it can stall
     tolerances = {f"{side}_feasibility_tolerance": tolerance for side in ("primal", "dual")}
     for name, value in (OPTIONS | tolerances | limits | options).items():
         solver.setOptionValue(name, value)
-    starts, indices = np.arange(columns + 1, dtype=np.int32) * rows, np.tile(np.arange(rows, dtype=np.int32), columns)
-    sizes, unbounded, continuous = (columns, rows, matrix.size), np.full(columns, np.inf), np.zeros(columns, np.int32)
-    by_column, sense = int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize)
+    starts = np.arange(columns + 1, dtype=np.int32) * rows
+    indices = np.tile(np.arange(rows, dtype=np.int32), columns)
+    sizes = (columns, rows, matrix.size)
+    unbounded = np.full(columns, np.inf)
+    continuous = np.zeros(columns, np.int32)
+    by_column = int(highspy.MatrixFormat.kColwise)
+    sense = int(highspy.ObjSense.kMinimize)
     solver.passModel(
         *sizes, by_column, sense, 0.0, cost, least, unbounded, low, high, starts, indices, matrix.T.ravel(), continuous
     )
@@ -43,10 +48,15 @@ def solve_game(loss: Floats, tolerance: float) -> tuple[Floats, Floats] | None:
         return found and (found[1], found[0])
     rows, columns = loss.shape
     matrix = np.zeros((rows + 1, columns + 1))
-    matrix[:rows, :columns], matrix[rows, :columns], matrix[:rows, columns] = loss, -1, 1
+    matrix[:rows, :columns] = loss
+    matrix[rows, :columns] = -1
+    matrix[:rows, columns] = 1
     cost, least = np.zeros((2, rows + 1))
     low, high = np.full(columns + 1, -np.inf), np.zeros(columns + 1)
-    cost[rows], least[rows], low[columns], high[columns] = 1, -np.inf, 1, 1
+    cost[rows] = 1
+    least[rows] = -np.inf
+    low[columns] = 1
+    high[columns] = 1
     found = minimise(cost, matrix.T, low, high, least, tolerance)
     return found and (found[0][:rows], found[1][:columns])
 
@@ -59,7 +69,9 @@ def refine(loss: Floats, x: Floats, y: Floats, zoom: float, **options: Any) -> t
     if loss.shape[0] < loss.shape[1]:
         found = refine(-loss.T, y, x, zoom, **options)
         return found and (found[1], found[0])
-    (rows, columns), by_row, by_column = loss.shape, loss @ y, x @ loss
+    rows, columns = loss.shape
+    by_row = loss @ y
+    by_column = x @ loss
     matrix = np.block([[loss.T, np.eye(columns), -np.ones((columns, 1))], [np.ones((1, rows)), np.zeros(columns + 1)]])
     cost = zoom * np.concatenate([by_row - by_row.min(), y, [0]])
     least = -zoom * np.concatenate([x, by_column.max() - by_column, [np.inf]])

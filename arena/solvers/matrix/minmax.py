@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,7 +58,8 @@ def solve_matrix(matrix: PayoffMatrix, target: float = EXACT) -> Solution:
     for x, y in _candidates(matrix, target, best):
         best.consider(x, y)
         if best.upper - best.lower <= target * matrix.span:
-            value, pure = best.offset + (best.lower + best.upper) / 2, (matrix.floors.max(), matrix.ceilings.min())
+            value = best.offset + (best.lower + best.upper) / 2
+            pure = (matrix.floors.max(), matrix.ceilings.min())
             value = value if abs(value) > 1e-15 * matrix.span else 0.0
             return Solution(value, best.x, best.y, max(best.upper - best.lower, 0.0), *map(float, pure))
     raise ArithmeticError(f"no method closed the game's gap below {(best.upper - best.lower) / matrix.span:g}")
@@ -76,34 +77,36 @@ class _Best:
 
     def consider(self, x: Floats, y: Floats) -> None:
         x, y = np.maximum(x, 0), np.maximum(y, 0)
-        if 0 < x.sum() < np.inf and (lower := float(((x := x / x.sum()) @ self.payoff).min())) > self.lower:
-            self.x, self.lower = x, lower
-        if 0 < y.sum() < np.inf and (upper := float((self.payoff @ (y := y / y.sum())).max())) < self.upper:
-            self.y, self.upper = y, upper
+        if 0 < x.sum() < np.inf:
+            x = x / x.sum()
+            lower = float((x @ self.payoff).min())
+            if lower > self.lower:
+                self.x = x
+                self.lower = lower
+        if 0 < y.sum() < np.inf:
+            y = y / y.sum()
+            upper = float((self.payoff @ y).max())
+            if upper < self.upper:
+                self.y = y
+                self.upper = upper
+
+
+def _pure(actions: int, action: int) -> Floats:
+    strategy = np.zeros(actions)
+    strategy[action] = 1.0
+    return strategy
 
 
 def _candidates(game: PayoffMatrix, target: float, best: _Best) -> Iterator[tuple[Floats, Floats]]:
     """Pairs of strategies, the cheapest to find first."""
     floors, ceilings = game.floors, game.ceilings
     if ceilings.min() - floors.max() <= target * game.span:
-        yield 1.0 * (np.arange(len(floors)) == floors.argmax()), 1.0 * (np.arange(len(ceilings)) == ceilings.argmin())
+        yield _pure(len(floors), int(floors.argmax())), _pure(len(ceilings), int(ceilings.argmin()))
     # Measured from near the value, the small entries of a badly scaled game stay small, and so keep their digits.
     centre = np.clip(0, floors.max(), ceilings.min())
     loss = functools.cache(lambda: (centre - game.payoff) / game.span)
     if min(game.shape) > SMALL_SIDE and (game.payoff[::5, ::3] != 0).mean() > SPARSE:
-        saddle = make_saddle(game.payoff, game.most, game.span)
-        # A step costs two products, and the simplex method at least as much as a few hundred.
-        budget, window = 500 + 5 * min(game.shape), max(10, min(50, min(game.shape) // 12))
-        saddle.target = max(0.99 * target, 1e-4)
-        while saddle.steps < budget and saddle.target > FINEST:
-            while saddle.gap > saddle.target and saddle.steps < budget:
-                iterate(min(saddle.steps + 10**9 // game.payoff.size + 1, budget), saddle)
-            rough = saddle.row.point, saddle.column.point
-            if saddle.gap <= max(target, FINEST):
-                yield rough
-            if saddle.gap < 1e-3 and (exact := polish(loss(), *rough, window)):
-                yield exact
-            saddle.target, window = saddle.gap / 3, min(window + window // 2, 150)
+        yield from _first_order(game, target, loss)
     for tolerance in 1e-9, 1e-10:
         if found := solve_game(loss(), tolerance):
             yield found
@@ -112,3 +115,22 @@ def _candidates(game: PayoffMatrix, target: float, best: _Best) -> Iterator[tupl
     for zoom, options in itertools.product(ZOOMS, METHODS):
         if found := refine(loss(), best.x, best.y, zoom, **options):
             yield found
+
+
+def _first_order(game: PayoffMatrix, target: float, loss: Callable[[], Floats]) -> Iterator[tuple[Floats, Floats]]:
+    """Ever finer rough equilibria, and the exact ones that their supports suggest."""
+    saddle = make_saddle(game.payoff, game.most, game.span)
+    # A step costs two products, and the simplex method at least as much as a few hundred.
+    budget = 500 + 5 * min(game.shape)
+    window = max(10, min(50, min(game.shape) // 12))
+    saddle.target = max(0.99 * target, 1e-4)
+    while saddle.steps < budget and saddle.target > FINEST:
+        while saddle.gap > saddle.target and saddle.steps < budget:
+            iterate(min(saddle.steps + 10**9 // game.payoff.size + 1, budget), saddle)
+        rough = saddle.row.point, saddle.column.point
+        if saddle.gap <= max(target, FINEST):
+            yield rough
+        if saddle.gap < 1e-3 and (exact := polish(loss(), *rough, window)):
+            yield exact
+        saddle.target = saddle.gap / 3
+        window = min(window + window // 2, 150)

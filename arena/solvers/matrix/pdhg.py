@@ -48,10 +48,13 @@ class Saddle(Struct):
 @helper
 def multiply(side: Side) -> None:
     """next_product = next_point' matrix, four rows in play at a time."""
-    matrix, point, out = side.matrix, side.next_point, side.buffer
+    matrix = side.matrix
+    point = side.next_point
+    out = side.buffer
     for j in range(len(out)):
         out[j] = 0.0
-    a = b = c = held = 0
+    a = b = c = 0  # the last three rows in play
+    held = 0  # how many of them are still to be added
     for d in range(len(point)):
         if point[d] > 0:
             if held == 3:
@@ -63,7 +66,8 @@ def multiply(side: Side) -> None:
                         + wc * np.float32(matrix[c, j])
                         + wd * np.float32(matrix[d, j])
                     )
-            a, b, c, held = b, c, d, (held + 1) % 4
+            a, b, c = b, c, d
+            held = (held + 1) % 4
     for left in range(held):
         d = c if left == 0 else b if left == 1 else a
         wd = np.float32(point[d])
@@ -75,6 +79,7 @@ def multiply(side: Side) -> None:
 
 @helper
 def accept(side: Side, step: float) -> None:
+    """Move to the next point, which counts in the average with the step's size."""
     assign(side.point, 1.0, side.next_point)
     assign(side.product, 1.0, side.next_product)
     add(side.point_sum, step, side.point)
@@ -83,6 +88,7 @@ def accept(side: Side, step: float) -> None:
 
 @helper
 def restart(side: Side, from_average: bool, weight: float) -> None:
+    """Begin a new average, from the old one if that is the better point."""
     if from_average:
         assign(side.point, 1 / weight, side.point_sum)
         assign(side.product, 1 / weight, side.product_sum)
@@ -93,22 +99,42 @@ def restart(side: Side, from_average: bool, weight: float) -> None:
 @helper
 def convert(saddle: Saddle) -> None:
     """Write the row player's losses, scaled to [-1/2, 1/2] and counted in levels, into both sides."""
-    payoff, by_row, by_column, most, gain = (
-        saddle.payoff,
-        saddle.row.matrix,
-        saddle.column.matrix,
-        saddle.most,
-        1 / saddle.span,
-    )
+    payoff = saddle.payoff
+    by_row = saddle.row.matrix
+    by_column = saddle.column.matrix
+    most = saddle.most
+    gain = 1 / saddle.span
     rows, columns = by_row.shape
     for top in range(0, rows, TILE):
         for i in range(top, min(top + TILE, rows)):
-            source, row = payoff[i * columns : (i + 1) * columns], by_row[i]
+            source = payoff[i * columns : (i + 1) * columns]
+            row = by_row[i]
             for j in range(columns):
                 row[j] = np.int32((most - source[j]) * gain * LEVELS + 0.5) - LEVELS // 2
         for j in range(columns):
             for k in range(np.uint64(top), np.uint64(min(top + TILE, rows))):
                 by_column[j, k] = by_row[k, j]
+
+
+@helper
+def try_step(row: Side, column: Side, step: float) -> float:
+    """Write each side's next point, and return the largest step for which that move is safe."""
+    for side in row, column:
+        assign(side.next_point, 1.0, side.point)
+    add(row.next_point, -step, column.product)
+    project(row.next_point)
+    multiply(row)
+    add(column.next_point, 2 * step, row.next_product)
+    add(column.next_point, -step, row.product)
+    project(column.next_point)
+    multiply(column)
+    moved = coupling = 0.0
+    for i in range(len(row.point)):
+        moved += (row.next_point[i] - row.point[i]) ** 2
+    for j in range(len(column.point)):
+        moved += (column.next_point[j] - column.point[j]) ** 2
+        coupling += (row.next_product[j] - row.product[j]) * (column.next_point[j] - column.point[j])
+    return moved / (2 * abs(coupling)) if coupling else math.inf
 
 
 @kernel
@@ -124,22 +150,7 @@ def iterate(most_steps: int, saddle: Saddle) -> None:
     while saddle.gap > saddle.target and saddle.steps < most_steps:
         saddle.steps += 1
         step, steps = saddle.step, saddle.steps
-        for side in row, column:
-            assign(side.next_point, 1.0, side.point)
-        add(row.next_point, -step, column.product)
-        project(row.next_point)
-        multiply(row)
-        add(column.next_point, 2 * step, row.next_product)
-        add(column.next_point, -step, row.product)
-        project(column.next_point)
-        multiply(column)
-        moved = coupling = 0.0
-        for i in range(len(row.point)):
-            moved += (row.next_point[i] - row.point[i]) ** 2
-        for j in range(len(column.point)):
-            moved += (column.next_point[j] - column.point[j]) ** 2
-            coupling += (row.next_product[j] - row.product[j]) * (column.next_point[j] - column.point[j])
-        limit = moved / (2 * abs(coupling)) if coupling else math.inf
+        limit = try_step(row, column, step)
         saddle.step = min((1 - (steps + 1) ** -0.3) * limit, (1 + (steps + 1) ** -0.6) * step, 1e6)
         if step > limit:
             continue
@@ -152,7 +163,9 @@ def iterate(most_steps: int, saddle: Saddle) -> None:
         if saddle.gap <= max(0.2 * saddle.restart_gap, saddle.target) or steps - saddle.restarted_at >= 0.36 * steps:
             for side in row, column:
                 restart(side, average < current, saddle.weight)
-            saddle.weight, saddle.restart_gap, saddle.restarted_at = 0.0, saddle.gap, steps
+            saddle.weight = 0.0
+            saddle.restart_gap = saddle.gap
+            saddle.restarted_at = steps
 
 
 def make_saddle(payoff: Floats, most: float, span: float) -> Saddle:

@@ -16,7 +16,8 @@ def polish(loss: Floats, x: Floats, y: Floats, window: int) -> tuple[Floats, Flo
 
     rows, columns = np.lexsort((loss @ y, -x)), np.lexsort((-(x @ loss), -y))
     sizes = int(np.count_nonzero(x)), int(np.count_nonzero(y))
-    k, stop = max(1, min(sizes) - window), max(sizes) + window
+    k = max(1, min(sizes) - window)
+    stop = max(sizes) + window
     rows, columns = rows[:stop], columns[:stop]
     if len(rows) == k or len(columns) == k:
         return None
@@ -30,9 +31,11 @@ def polish(loss: Floats, x: Floats, y: Floats, window: int) -> tuple[Floats, Flo
         solved = lu_solve(factors, sides, check_finite=False)
     if not np.abs(solved).max() < 1e8:
         return None
-    base, slope = solved[:, 0], solved[:, 1:]
+    base = solved[:, 0]
+    slope = solved[:, 1:]
     reach = np.column_stack([block[:k, k:].T, -np.ones(len(columns) - k)])
-    unlimited, nothing = np.full(len(columns) - k, -np.inf), np.zeros(len(rows) - k)
+    unlimited = np.full(len(columns) - k, -np.inf)
+    nothing = np.zeros(len(rows) - k)
     found = minimise(
         -slope[-1],
         block[k:, k:].T - reach @ slope,

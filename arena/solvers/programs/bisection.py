@@ -40,7 +40,8 @@ class Bisection:
         limits = np.append(self.limit, -(level or 0.0)) / self.widths
         weights = np.zeros((2, len(limits)))
         if level is None:
-            live, scaled = live[:-1], scaled[:-1]
+            live = live[:-1]
+            scaled = scaled[:-1]
         if not len(live):
             return Reply(True, (self.low + self.high) / 2, *weights)
         loop, system = open_system(scaled, limits[live], tolerance, low=self.low, high=self.high)

@@ -40,6 +40,7 @@ class System(Struct):
 
 @kernel
 def choose_corner(shape: int, loop: OracleLoop, system: System) -> None:
+    """Write the corner of the box or the simplex that minimises the direction."""
     direction = system.direction
     if shape == SIMPLEX:
         one_hot(system.point, position(direction, smallest(direction)))
@@ -50,20 +51,24 @@ def choose_corner(shape: int, loop: OracleLoop, system: System) -> None:
 
 @kernel
 def answer_weights(call: int, loop: OracleLoop, system: System) -> None:
-    weights, signal, limit, point = loop.seat.strategy, loop.seat.loss, system.limit, system.point
+    """Find the point that best meets the weighted sum of the constraints. Each one's loss is its slack there."""
+    weights = loop.seat.strategy
+    loss = loop.seat.loss
+    limit = system.limit
+    point = system.point
     combine(system.rows, weights, system.direction)
     invoke(system.chooser, system.shape, loop, system)
-    multiply(system.rows, point, signal)
+    multiply(system.rows, point, loss)
     mixture = size = 0.0
     for i in range(len(limit)):
-        size += weights[i] * (abs(signal[i]) + abs(limit[i]))
-        signal[i] = limit[i] - signal[i]  # so a violated constraint gains weight
-        mixture -= weights[i] * signal[i]
+        size += weights[i] * (abs(loss[i]) + abs(limit[i]))
+        loss[i] = limit[i] - loss[i]  # so a violated constraint gains weight
+        mixture -= weights[i] * loss[i]
     if mixture - 1e-9 * size > system.proved:  # less what rounding could explain
         system.proved = mixture - 1e-9 * size
         assign(system.proof, 1.0, weights)
     add(system.point_sum, 1.0, point)
-    add(system.excess_sum, -1.0, signal)
+    add(system.excess_sum, -1.0, loss)
     add(system.weight_sum, 1.0, weights)
     close = largest(system.excess_sum) <= system.tolerance * (loop.steps + 1)
     loop.done = loop.done or close or system.proved > min(system.tolerance, 0.0)
@@ -83,7 +88,9 @@ def open_system(matrix: Any, limit: Floats, tolerance: float, **domain: Any) -> 
 
 class _UserOracle(Callback):
     def __init__(self, oracle: Oracle, loop: OracleLoop, system: System) -> None:
-        self.oracle, self.loop, self.system = oracle, loop, system
+        self.oracle = oracle
+        self.loop = loop
+        self.system = system
         self.error: BaseException | None = None
         self.reach = np.zeros(len(system.point))  # the largest size that each variable has had
 
@@ -93,7 +100,8 @@ class _UserOracle(Callback):
             self.system.point[:] = checked_vector("the oracle's answer", point, len(self.system.point))
             np.maximum(self.reach, np.abs(self.system.point), out=self.reach)
         except BaseException as error:
-            self.error, self.loop.done = error, True
+            self.error = error
+            self.loop.done = True
 
 
 def _corner_sizes(matrix: Any, magnitudes: Any, system: System) -> Floats:

@@ -81,7 +81,8 @@ class MovingBox:
             self._seek_inner(box)
             point, weights = box.climb(reply.point, self.tolerance, self.program.objective @ self.centre)
         else:
-            point, weights = reply.point, reply.best_weights[:-1]
+            point = reply.point
+            weights = reply.best_weights[:-1]
         self.steps += box.steps
         repair = self._can_repair()
         point = self._offer_point(point, repair, self.radius)
@@ -103,7 +104,9 @@ class MovingBox:
 
     def best_point(self, closed: bool) -> Floats:
         """With equations, the only feasible point known may be a trivial one, far from where the search has got to."""
-        x, near, objective = self.proofs.x, self.near, self.program.objective
+        x = self.proofs.x
+        near = self.near
+        objective = self.program.objective
         assert near is not None
         if x is None or (self.has_equations and not closed and objective @ near > objective @ x):
             return near
@@ -158,7 +161,8 @@ class MovingBox:
 
     def _offer_point(self, point: Floats, repair: bool, units: Floats) -> Floats:
         """Offer feasible points near this one, and return the point to go on from."""
-        proofs, region = self.proofs, self.proofs.region
+        proofs = self.proofs
+        region = self.proofs.region
         proofs.offer_point(point if self.inner is None else region.last_inside(self.inner, point))
         if repair and (nearest := region.nearest(point, units)) is not None:
             point = nearest if self.has_equations else region.inward(nearest, units)

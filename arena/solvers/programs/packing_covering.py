@@ -23,12 +23,15 @@ class PackingColumns(Struct):
 
 @kernel
 def send_column(call: int, packing: Packing, columns: PackingColumns) -> None:
-    rows, per_capacity = columns.rows, packing.per_capacity
+    """Raise the variable with the shortest column, by as much as its tightest row allows."""
+    rows = columns.rows
+    per_capacity = packing.per_capacity
     begin_step(packing)
     multiply(rows, packing.lengths, columns.lengths)
     shortest = smallest(columns.lengths)
     offer_bound(packing, shortest)
-    best, tightest = position(columns.lengths, shortest), 0.0
+    best = position(columns.lengths, shortest)
+    tightest = 0.0
     for k in range(rows.first[best], rows.first[best + 1]):
         tightest = max(tightest, rows.entry[k] * per_capacity[rows.column[k]])
     for k in range(rows.first[best], rows.first[best + 1]):
@@ -56,7 +59,8 @@ def packing_or_covering(program: Program) -> str | None:
 
 def _enough(matrix: Any, b: Floats) -> Floats:
     """In a covering program, the value at which a variable meets every one of its rows alone."""
-    entries, enough = matrix.tocoo(), np.zeros(matrix.shape[1])
+    entries = matrix.tocoo()
+    enough = np.zeros(matrix.shape[1])
     np.maximum.at(enough, entries.col, b[entries.row] / entries.data)
     return enough
 
@@ -88,7 +92,9 @@ def solve_packing_or_covering(
 def _solve_shifted(
     program: Program, method: str, epsilon: float, max_steps: int | None, progress: Progress | None
 ) -> Answer:
-    c, matrix, low = program.objective, program.matrix, program.low
+    c = program.objective
+    matrix = program.matrix
+    low = program.low
     room = program.limit - matrix @ low
     span = program.high - low
     if method == "packing":
@@ -131,7 +137,8 @@ def solve_packing(
         step_work = scaled.nnz // 15 + len(rows)
         limit = step_limit(max_steps, step_work, epsilon)
         packing, log = pack(b[rows], len(columns), send_column, problem, epsilon, limit, progress)
-        x[columns], y[rows] = packing.best_amounts / c[columns], packing.best_lengths * (1 + ROUNDING)
+        x[columns] = packing.best_amounts / c[columns]
+        y[rows] = packing.best_lengths * (1 + ROUNDING)
         x *= (1 - ROUNDING) / ((matrix @ x)[rows] / b[rows]).max()
     y[b == 0] = (c[blocking > 0] / blocking[blocking > 0]).max(initial=0) * (1 + ROUNDING)  # they cost nothing
     log[-1] = log[-1][0], float(c @ x), float(b @ y)

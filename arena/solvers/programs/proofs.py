@@ -95,7 +95,8 @@ class Proofs:
         """A feasible program is unbounded if the objective rises along a direction that no row or bound ends."""
         if self.x is None:
             return
-        program, objective = self.program, self.program.objective
+        program = self.program
+        objective = self.program.objective
         low = np.where(np.isinf(program.low), -np.inf, 0)
         high = np.where(np.isinf(program.high), np.inf, 0)
         direction = np.clip(direction, low, high)

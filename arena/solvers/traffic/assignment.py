@@ -39,55 +39,95 @@ class Assignment(Struct):
 
 @helper
 def reprice(work: Assignment, link: int) -> None:
+    """Bring a link's cost and slope up to date with its flow."""
     work.cost[link], work.slope[link] = cost_and_slope(work.latency, link, work.flow[link])
 
 
 @helper
 def path_cost(pool: Pool, cost: Floats, path: int) -> float:
-    links, total = pool.links, 0.0
+    """The sum of the costs of a path's links."""
+    links = pool.links
+    total = 0.0
     for k in range(pool.start[path], pool.start[path + 1]):
         total += cost[links[k]]
     return total
 
 
+@helper
+def reload_links(work: Assignment) -> None:
+    """Sum the links' flows afresh from the paths, so that rounding does not build up, and price them."""
+    old = work.old
+    fill(work.flow, 0.0)
+    for path in range(old.first[len(work.demand.amount)]):
+        for k in range(old.start[path], old.start[path + 1]):
+            work.flow[old.links[k]] += old.flow[path]
+    for link in range(len(work.cost)):
+        reprice(work, link)
+
+
+@helper
+def keep_used_paths(work: Assignment, pair: int, shortest: float, paths: int, end: int) -> tuple[int, int, float]:
+    """Copy a pair's paths with flow into the new pool, which has that many paths and links, and count their excess.
+
+    Returns the pool's new sizes, and the least cost among those paths.
+    """
+    old, new, cost = work.old, work.new, work.cost
+    known = math.inf
+    for path in range(old.first[pair], old.first[pair + 1]):
+        if old.flow[path] > 0:
+            length = 0.0
+            for k in range(old.start[path], old.start[path + 1]):
+                new.links[np.uint64(end)] = old.links[k]
+                end += 1
+                length += cost[old.links[k]]
+            new.flow[paths] = old.flow[path]
+            new.start[paths + 1] = end
+            paths += 1
+            work.excess += old.flow[path] * (length - shortest)
+            known = min(known, length)
+    return paths, end, known
+
+
+@helper
+def add_shortest_path(work: Assignment, source: int, node: int, amount: float, path: int, end: int) -> int:
+    """Write the last search's path to a node into the new pool, with that flow. Returns the end of its links."""
+    graph = work.demand.graph
+    new = work.new
+    while node != source:
+        new.links[np.uint64(end)] = graph.via[node]
+        end += 1
+        work.flow[graph.via[node]] += amount
+        node = graph.tail[graph.via[node]]
+    new.flow[path] = amount
+    new.start[path + 1] = end
+    return end
+
+
 @kernel
 def sweep(loading: int, work: Assignment) -> int:
     """Measure the gap, and add each pair's shortest path. When `loading`, put the demand on it."""
-    demand, old, new, cost, graph = work.demand, work.old, work.new, work.cost, work.demand.graph
-    fill(work.flow, 0.0)
-    for path in range(old.first[len(demand.amount)]):  # afresh, so that rounding does not build up
-        for k in range(old.start[path], old.start[path + 1]):
-            work.flow[old.links[k]] += old.flow[path]
-    for link in range(len(cost)):
-        reprice(work, link)
-    paths = end = work.splits = 0
-    work.paid, work.excess = dot(work.flow, cost), 0.0
+    demand, old, new = work.demand, work.old, work.new
+    graph = demand.graph
+    reload_links(work)
+    paths = end = 0  # the new pool's sizes
+    work.splits = 0
+    work.paid = dot(work.flow, work.cost)
+    work.excess = 0.0
     for origin in range(len(demand.origins)):
-        search_from(demand, origin, cost, True)
+        search_from(demand, origin, work.cost, True)
         for pair in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
-            node, known = demand.destination[pair], math.inf
-            shortest = graph.distance[node]
+            target = demand.destination[pair]
+            shortest = graph.distance[target]
             kept = signed(old.start[old.first[pair + 1]]) - signed(old.start[old.first[pair]])
             if end + kept + len(graph.distance) > len(new.links):
                 return NO_ROOM
             if shortest == math.inf:
                 return NO_ROUTE
-            for path in range(old.first[pair], old.first[pair + 1]):
-                if old.flow[path] > 0:
-                    length = 0.0
-                    for k in range(old.start[path], old.start[path + 1]):
-                        new.links[np.uint64(end)], end = old.links[k], end + 1
-                        length += cost[old.links[k]]
-                    new.flow[paths], new.start[paths + 1], paths = old.flow[path], end, paths + 1
-                    work.excess += old.flow[path] * (length - shortest)
-                    known = min(known, length)
+            paths, end, known = keep_used_paths(work, pair, shortest, paths, end)
             if known > shortest * (1 + 1e-14):
                 amount = demand.amount[pair] if loading else 0.0
-                while node != demand.origins[origin]:
-                    new.links[np.uint64(end)], end = graph.via[node], end + 1
-                    work.flow[graph.via[node]] += amount
-                    node = graph.tail[graph.via[node]]
-                new.flow[paths], new.start[paths + 1], paths = amount, end, paths + 1
+                end = add_shortest_path(work, demand.origins[origin], target, amount, paths, end)
+                paths += 1
             new.first[pair + 1] = paths
             if paths > new.first[pair] + 1:
                 work.split[work.splits] = pair
@@ -101,7 +141,11 @@ def sweep(loading: int, work: Assignment) -> int:
 @helper
 def shift(work: Assignment, pool: Pool, dear: int, cheap: int) -> float:
     """Move flow to the cheaper path until both cost the same, and return the excess cost that there was."""
-    links, mark, changed, cost, slope = pool.links, work.mark, work.changed, work.cost, work.slope
+    links = pool.links
+    mark = work.mark
+    changed = work.changed
+    cost = work.cost
+    slope = work.slope
     for k in range(pool.start[cheap], pool.start[cheap + 1]):
         mark[links[k]] = 1
     for k in range(pool.start[dear], pool.start[dear + 1]):
@@ -112,13 +156,16 @@ def shift(work: Assignment, pool: Pool, dear: int, cheap: int) -> float:
         leaving = count
         for k in range(pool.start[path], pool.start[path + 1]):
             link = links[k]
-            sign, mark[link], changed[np.uint64(count)] = mark[link], 0, link
-            count += sign != 0
+            sign = mark[link]
+            mark[link] = 0
+            changed[np.uint64(count)] = link
+            count += sign != 0  # arithmetic, to avoid a branch
             difference -= sign * cost[link]
             curvature += abs(sign) * slope[link]
     if difference <= 0:
         return 0.0
-    excess, moved = difference * pool.flow[dear], 0.0
+    excess = difference * pool.flow[dear]
+    moved = 0.0
     step = pool.flow[dear] if curvature * pool.flow[dear] <= difference else difference / curvature
     for _ in range(20):
         after = 0.0
@@ -139,16 +186,19 @@ def shift(work: Assignment, pool: Pool, dear: int, cheap: int) -> float:
 @kernel
 def equalise(passes: int, work: Assignment, enough: float) -> None:
     """Pass over the pairs with a choice, until the excess cost on their known paths is small enough."""
-    pool, cost = work.old, work.cost
+    pool = work.old
+    cost = work.cost
     for _ in range(passes):
         excess = 0.0
         for pair in work.split[: work.splits]:
             first, stop = signed(pool.first[pair]), signed(pool.first[pair + 1])
-            cheap, least = first, math.inf
+            cheap = first
+            least = math.inf
             for path in range(first, stop):
                 length = path_cost(pool, cost, path)
                 if length < least:
-                    cheap, least = path, length
+                    cheap = path
+                    least = length
             for path in range(first, stop):
                 if path != cheap and pool.flow[path] > 0:
                     excess += shift(work, pool, path, cheap)
