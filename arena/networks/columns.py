@@ -190,7 +190,7 @@ class Columns:
                 if any(issubclass(kind, kinds) for kind in types):
                     raise self.refusal(f"column {column} holds {what}, where numbers are needed", [column])
             parsed = pd.to_numeric(column.values, errors="coerce")
-        values: Floats = parsed.to_numpy(np.float64, na_value=np.nan)
+        values: Floats = parsed.to_numpy(np.float64, copy=True, na_value=np.nan)  # never a view of the user's table
         faults = {
             f"a {name} that is not a number": np.isnan(values) & filled,
             f"a negative {name}": values < 0,
