@@ -4,7 +4,7 @@ import re
 import tempfile
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import highspy
 import numpy as np
@@ -15,6 +15,7 @@ from arena.core.compiled import Floats
 from arena.core.errors import InputError
 from arena.formats.files import Source, read_text, reading
 from arena.formats.mps_text import require_no_arithmetic, require_single_sets, require_used, take_header
+from arena.solvers.programs.program import Program
 
 TINY = 1e-12  # HiGHS drops a coefficient of this size or less, whatever its options
 MAGNIFY = 88  # powers of ten, which lift 1 / LARGEST to TINY
@@ -28,22 +29,8 @@ OPTIONS = {
 }
 HARMLESS = re.compile(r"appears more than once|occurs \d+ times|with spaces|fixed format|inconsistent bounds")
 DROPPED = re.compile(r"\|value\|.*(below|less than)")
-OWN_PREFIX, USERS_PREFIX = "HiGHS_R", "HiGHS~R"  # HiGHS forgets every row's name if one looks like those it makes
-
-
-class Program(NamedTuple):
-    """Optimise `objective @ x + offset` subject to `matrix @ x <= limit` and `low <= x <= high`."""
-
-    objective: Floats
-    matrix: Any  # a scipy.sparse.csr_array
-    limit: Floats
-    low: Floats
-    high: Floats
-    maximise: bool = True
-    offset: float = 0.0
-    name: str = "program"
-    variables: list[str] | None = None
-    constraints: list[str] | None = None
+OWN_PREFIX = "HiGHS_R"
+USERS_PREFIX = "HiGHS~R"  # HiGHS forgets every row's name if one looks like those it makes
 
 
 def load_program(source: Source) -> Program:
@@ -88,7 +75,8 @@ def _read(text: str, suffix: str, **options: float) -> tuple[Any, bool]:
     """HiGHS's model, and whether it lacks tiny coefficients. Whatever else HiGHS left out, it says only in its log."""
     solver = highspy.Highs()
     with tempfile.TemporaryDirectory() as folder:
-        clean, log = Path(folder, "program" + suffix), Path(folder, "log")
+        clean = Path(folder, "program" + suffix)
+        log = Path(folder, "log")
         clean.write_text(text + "\n", encoding="utf-8")
         for name, value in (OPTIONS | options | {"log_file": str(log)}).items():
             solver.setOptionValue(name, value)
@@ -105,7 +93,8 @@ def _read(text: str, suffix: str, **options: float) -> tuple[Any, bool]:
         causes = "; ".join(" ".join(words.split()) for words in complaints[:2] if "Parser error" not in words)
         if "expected a number" in causes:
             causes += "; a row has its variables on the left, and one limit on the right"
-        raise InputError(f"it is not a well-formed {suffix[1:].upper()} file" + (causes and f": {causes:.300}"))
+        detail = f": {causes:.300}" if causes else ""
+        raise InputError(f"it is not a well-formed {suffix[1:].upper()} file{detail}")
     if any(kind != highspy.HighsVarType.kContinuous for kind in model.integrality_) or solver.getHessianNumNz():
         raise InputError("it has integer variables or a quadratic objective; only linear programs can be solved")
     if faults:

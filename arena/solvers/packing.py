@@ -12,7 +12,7 @@ import numpy as np
 from arena.core.chunks import Progress
 from arena.core.compiled import Floats, Kernel, Struct, helper
 from arena.core.compiled.vectors import add, assign, fill, largest
-from arena.solvers.oracle_loop import OracleLoop, checkpoints, seat_learner
+from arena.solvers.oracle_loop import BoundLog, OracleLoop, checkpoints, seat_learner
 
 FIRST_STEP = 2.0  # large steps find the right lengths fast; the step is halved as the loads grow
 
@@ -34,7 +34,10 @@ class Packing(OracleLoop):
 
 @helper
 def begin_step(packing: Packing) -> None:
-    lengths, weights, per_capacity = packing.lengths, packing.seat.strategy, packing.per_capacity
+    """Turn the learner's weights into lengths, and clear its losses."""
+    lengths = packing.lengths
+    weights = packing.seat.strategy
+    per_capacity = packing.per_capacity
     for i in range(len(lengths)):
         lengths[i] = weights[i] * per_capacity[i]
     fill(packing.seat.loss, 0.0)
@@ -50,18 +53,21 @@ def offer_bound(packing: Packing, shortest: float) -> None:
 
 @helper
 def end_step(packing: Packing, balanced: bool) -> None:
-    """The signal holds minus the shares of capacity used. `balanced` says that `value` is true of `amounts` now."""
+    """The losses are minus the shares of capacity used. `balanced` says that `value` is true of `amounts` now."""
     add(packing.load, -1.0, packing.seat.loss)
     if not balanced:
         return
-    worst, step, epsilon = largest(packing.load), packing.eta[0], packing.epsilon
+    worst = largest(packing.load)
+    step = packing.eta[0]
+    epsilon = packing.epsilon
     fitted = packing.value / worst if worst > 0 else 0.0
     packing.done = max(fitted, packing.lower) >= (1 - epsilon + 1e-9) * packing.upper
     if fitted > packing.lower * (1 if packing.done else 1 + 0.05 * epsilon):  # copying may cost more than a step
         packing.lower = fitted
         assign(packing.best_amounts, 1 / worst, packing.amounts)
     if step > epsilon and step * worst > 2 * math.log(len(packing.load) + 1) / min(step, 1.0):
-        packing.eta[0], packing.value = max(step / 2, epsilon), 0.0
+        packing.eta[0] = max(step / 2, epsilon)
+        packing.value = 0.0
         fill(packing.load, 0.0)
         fill(packing.amounts, 0.0)
         # A capacity whose weight has fallen far behind could be overloaded for long before it mattered again.
@@ -80,7 +86,7 @@ def pack(
     limit: int,
     progress: Progress | None,
     tighten: Callable[[Packing], None] | None = None,
-) -> tuple[Packing, list[tuple[int, float, float]]]:
+) -> tuple[Packing, BoundLog]:
     """Run to within epsilon or to the step limit. `tighten` may lower the upper bound at each checkpoint."""
     packing = Packing(oracle=oracle, problem=problem, epsilon=epsilon, per_capacity=1 / capacity, upper=math.inf)
     hedge = seat_learner(packing, f"hedge:eta={FIRST_STEP}", len(capacity))
@@ -96,7 +102,3 @@ def pack(
         if progress:
             progress(min(1.0, max(step / limit, (epsilon / max(1 - packing.lower / packing.upper, epsilon)) ** 2)))
     return packing, log
-
-
-def status(lower: float, upper: float, epsilon: float) -> str:
-    return "solved" if lower >= (1 - epsilon) * upper else "work_limit"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,20 +14,35 @@ from arena.core.arrays import wide_form
 from arena.core.checks import choice, whole
 from arena.core.compiled import Floats, Ints, Kernel, Struct, helper
 from arena.core.errors import InputError
+from arena.core.frozen import freeze
 from arena.core.text import build, parse
 from arena.engine.game import Game, LossRange
 from arena.engine.stage import Layout, Stage
 from arena.engine.state import FULL, LINKS, SeatState
+from arena.games.routes.traffic import TrafficLike
 from arena.networks.demand import make_demand, require_routes
 from arena.networks.generated import NETWORKS
+from arena.networks.links import LinksLike
 from arena.networks.listing import MAX_ROUTES, Lister, Route
 from arena.networks.network import Network
 from arena.networks.routes import links_of, reserve, route_names
+from arena.networks.trips import TripsLike
 from arena.solvers.traffic.equilibrium import UsedRoutes
+
+Value = TypeVar("Value")
+
+
+def frozen_property(method: Callable[[Any], Value]) -> functools.cached_property[Value]:
+    """A cached property whose arrays are read-only, since all of a game's matches share them."""
+    return functools.cached_property(functools.wraps(method)(lambda game: freeze(method(game))))
 
 
 def as_network(
-    network: Any, trips: Any = None, source: Hashable = None, target: Hashable = None, demand: float | None = None
+    network: NetworkLike,
+    trips: TripsLike | None = None,
+    source: Hashable = None,
+    target: Hashable = None,
+    demand: float | None = None,
 ) -> Network:
     """A network from itself, a catalogue name, or anything that `Network` takes."""
     if isinstance(network, RouteChoice):
@@ -59,7 +74,7 @@ def show_links(seat: SeatState, cost: Floats, unit: float, driven: Floats) -> No
 
 
 class Listing(NamedTuple):
-    routes: list[Route]
+    routes: tuple[Route, ...]
     complete: bool  # the pair has no others
 
 
@@ -88,18 +103,18 @@ class RouteChoice(Game):
         super().__init_subclass__()
         RouteChoice.variants[alone] = cls
 
-    def __new__(cls, *_: Any, traffic: Any = None, **__: Any) -> Self:
+    def __new__(cls, *_: object, traffic: TrafficLike | None = None, **__: object) -> Self:
         return object.__new__(cls.variants[traffic is not None] if cls is RouteChoice else cls)  # type: ignore[return-value]
 
     def __init__(
         self,
-        network: Any,
+        network: NetworkLike,
         *,
         drivers: int | None = None,
-        traffic: Any = None,
+        traffic: TrafficLike | None = None,
         routes: int | Literal["fixed"] | None = None,
         ceiling: float | None = None,
-        trips: Any = None,
+        trips: TripsLike | None = None,
         source: Hashable = None,
         target: Hashable = None,
         demand: float | None = None,
@@ -110,11 +125,11 @@ class RouteChoice(Game):
         self.name = self.network.name
         self.fixed = routes is not None  # no set grows
         self.routes = None if routes in (None, "fixed") else whole("routes", routes, 1, MAX_ROUTES)
-        self._listings: dict[tuple[int, int, bool], Listing] = {}
+        self._listings: dict[tuple[int, int, bool], Listing] = {}  # threads that race only write the same entry twice
         self.set_up(drivers, traffic, ceiling)
         require_routes(self.network, make_demand(self.network, self.links))
 
-    def set_up(self, drivers: int | None, traffic: Any, ceiling: float | None) -> None:
+    def set_up(self, drivers: int | None, traffic: TrafficLike | None, ceiling: float | None) -> None:
         raise NotImplementedError
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
@@ -145,7 +160,7 @@ class RouteChoice(Game):
                     routes = lister.in_order([*needed, *others[: max(most - len(needed), 0)]])
                 else:
                     routes = routes[:most]
-                self._listings[pair, most, with_needed] = Listing(routes, complete)
+                self._listings[pair, most, with_needed] = Listing(tuple(routes), complete)
         return {pair: self._listings[pair, most, with_needed] for pair in pairs}
 
     def _needed_by(self, pair: int) -> list[Route]:
@@ -190,3 +205,6 @@ class RouteChoice(Game):
         if "days" in tables:
             options["traffic"] = wide_form(tables["days"])
         return cls(network, **options)
+
+
+NetworkLike: TypeAlias = Network | RouteChoice | LinksLike | str  # the text is a catalogue name

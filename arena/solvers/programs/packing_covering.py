@@ -9,26 +9,29 @@ from scipy import sparse
 from arena.core.chunks import Progress
 from arena.core.compiled import Floats, Struct, kernel
 from arena.core.compiled.vectors import position, smallest
-from arena.formats.mps import Program
-from arena.solvers.answer import Answer, is_closed
 from arena.solvers.oracle_loop import ROUNDING, step_limit
 from arena.solvers.packing import Packing, begin_step, end_step, offer_bound, pack
-from arena.solvers.sparse import Rows, make_rows, multiply
+from arena.solvers.programs.answer import Answer, is_closed
+from arena.solvers.programs.program import Program
+from arena.solvers.programs.sparse import SparseRows, make_rows, multiply
 
 
-class Columns(Struct):
-    rows: Rows  # a row here is a column of the program, divided by its objective coefficient
+class PackingColumns(Struct):
+    rows: SparseRows  # a row here is a column of the program, divided by its objective coefficient
     lengths: Floats
 
 
 @kernel
-def send_column(call: int, packing: Packing, columns: Columns) -> None:
-    rows, per_capacity = columns.rows, packing.per_capacity
+def send_column(call: int, packing: Packing, columns: PackingColumns) -> None:
+    """Raise the variable with the shortest column, by as much as its tightest row allows."""
+    rows = columns.rows
+    per_capacity = packing.per_capacity
     begin_step(packing)
     multiply(rows, packing.lengths, columns.lengths)
     shortest = smallest(columns.lengths)
     offer_bound(packing, shortest)
-    best, tightest = position(columns.lengths, shortest), 0.0
+    best = position(columns.lengths, shortest)
+    tightest = 0.0
     for k in range(rows.first[best], rows.first[best + 1]):
         tightest = max(tightest, rows.entry[k] * per_capacity[rows.column[k]])
     for k in range(rows.first[best], rows.first[best + 1]):
@@ -38,7 +41,7 @@ def send_column(call: int, packing: Packing, columns: Columns) -> None:
     end_step(packing, True)
 
 
-def positive_method(program: Program) -> str | None:
+def packing_or_covering(program: Program) -> str | None:
     """Whether a program that maximises is "packing" or "covering", once its low bounds are shifted to 0."""
     matrix, objective = program.matrix, program.objective
     if np.isinf(program.low).any():
@@ -56,12 +59,13 @@ def positive_method(program: Program) -> str | None:
 
 def _enough(matrix: Any, b: Floats) -> Floats:
     """In a covering program, the value at which a variable meets every one of its rows alone."""
-    entries, enough = matrix.tocoo(), np.zeros(matrix.shape[1])
+    entries = matrix.tocoo()
+    enough = np.zeros(matrix.shape[1])
     np.maximum.at(enough, entries.col, b[entries.row] / entries.data)
     return enough
 
 
-def solve_positive(
+def solve_packing_or_covering(
     program: Program, method: str, epsilon: float, max_steps: int | None, progress: Progress | None
 ) -> Answer:
     """The method closes its interval without the objective's constant. If that is too wide with it, it runs again."""
@@ -88,7 +92,9 @@ def solve_positive(
 def _solve_shifted(
     program: Program, method: str, epsilon: float, max_steps: int | None, progress: Progress | None
 ) -> Answer:
-    c, matrix, low = program.objective, program.matrix, program.low
+    c = program.objective
+    matrix = program.matrix
+    low = program.low
     room = program.limit - matrix @ low
     span = program.high - low
     if method == "packing":
@@ -127,11 +133,12 @@ def solve_packing(
     rows, columns = np.flatnonzero(b > 0), np.flatnonzero((c > 0) & (blocking == 0))
     if len(columns):
         scaled = sparse.diags_array(1 / c[columns]) @ matrix[rows][:, columns].T
-        problem = Columns(rows=make_rows(scaled), lengths=np.zeros(len(columns)))
+        problem = PackingColumns(rows=make_rows(scaled), lengths=np.zeros(len(columns)))
         step_work = scaled.nnz // 15 + len(rows)
         limit = step_limit(max_steps, step_work, epsilon)
         packing, log = pack(b[rows], len(columns), send_column, problem, epsilon, limit, progress)
-        x[columns], y[rows] = packing.best_amounts / c[columns], packing.best_lengths * (1 + ROUNDING)
+        x[columns] = packing.best_amounts / c[columns]
+        y[rows] = packing.best_lengths * (1 + ROUNDING)
         x *= (1 - ROUNDING) / ((matrix @ x)[rows] / b[rows]).max()
     y[b == 0] = (c[blocking > 0] / blocking[blocking > 0]).max(initial=0) * (1 + ROUNDING)  # they cost nothing
     log[-1] = log[-1][0], float(c @ x), float(b @ y)
