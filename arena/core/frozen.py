@@ -1,14 +1,17 @@
 """Objects that cannot change once they are made, so that matches and threads can share them."""
 
 import copy
+import functools
 import inspect
 from abc import ABCMeta
-from collections.abc import Iterable
-from typing import Any, NoReturn, Self
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn, Self, TypeVar
 
 import numpy as np
 
 from arena.core.text import parameters_of
+
+Value = TypeVar("Value")
 
 
 class Labels(list[Any]):
@@ -34,6 +37,11 @@ def freeze(value: Any) -> Any:
     return Labels(value) if type(value) is list else value
 
 
+def frozen_property(method: Callable[[Any], Value]) -> functools.cached_property[Value]:
+    """A cached property whose arrays are read-only, since all of a game's matches share them."""
+    return functools.cached_property(functools.wraps(method)(lambda owner: freeze(method(owner))))
+
+
 class _FreezesInstances(ABCMeta):
     def __call__(cls, *positional: Any, **named: Any) -> Any:
         instance = super().__call__(*positional, **named)
@@ -50,7 +58,8 @@ class Frozen(metaclass=_FreezesInstances):
     """Its attributes can be set only until its constructor returns."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({name: freeze(value) for name, value in state.items()}, _is_frozen=True)
+        entries = dict(state).items()  # copied at once, since another thread may be filling a cached property
+        vars(self).update({name: freeze(value) for name, value in entries}, _is_frozen=True)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if "_is_frozen" in vars(self):

@@ -24,6 +24,7 @@ from arena.core.arrays import (
 from arena.core.checks import number
 from arena.core.compiled import Floats, Kernel, Struct
 from arena.core.errors import InputError
+from arena.core.frozen import freeze, frozen_property
 from arena.core.labels import aligned, is_unlabelled, matching_order
 from arena.engine.game import Game, LossRange, Yardstick
 from arena.engine.stage import Layout, Stage
@@ -125,20 +126,20 @@ class MatrixGame(Game):
 
     @functools.cached_property
     def solution(self) -> Solution:
-        return solve_matrix(self._matrix)
+        solution = solve_matrix(self._matrix)
+        freeze((solution.row, solution.column))
+        return solution
 
     def _minmax(self, seat: int) -> Floats:
         return (self.solution.column if seat else self.solution.row).copy()
 
-    @functools.cached_property
+    @frozen_property
     def _transposed(self) -> Floats:
         return np.ascontiguousarray(self.payoff.T)
 
-    @functools.cached_property
+    @frozen_property
     def _column_payoff(self) -> Floats:
-        payoff = self.constant - self.payoff.T
-        payoff.flags.writeable = False
-        return payoff
+        return self.constant - self.payoff.T
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
         sides = (self.rows, self.payoff), (self.columns, self._column_payoff)

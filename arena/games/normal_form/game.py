@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
@@ -19,7 +18,7 @@ from arena.core.checks import number, within_limit
 from arena.core.compiled import Floats, Ints, Kernel, Matrix, Struct
 from arena.core.compiled.fields import Declared, changed_parameters, check_parameters, declare_fields
 from arena.core.errors import InputError
-from arena.core.frozen import freeze
+from arena.core.frozen import frozen_property
 from arena.core.text import require_arguments, spell
 from arena.engine.game import CATALOGUE, Game, LossRange, Yardstick
 from arena.engine.stage import Layout, Stage
@@ -126,13 +125,13 @@ class NormalForm(Game):
     def _is_listable(self) -> bool:
         return self.players * math.prod(self.shape) <= MAX_CELLS and self.players <= MAX_ARRAY_PLAYERS
 
-    @functools.cached_property
+    @frozen_property
     def _table(self) -> Matrix:
         if not self._is_listable:
             raise InputError(f"{self.name} has over {MAX_CELLS:,} payoffs, too many to list; use sampled mode")
         table = compiled_table(self, self.shape)
         require_within(self.name, table, self.shape, *self._ranges[0])
-        return freeze(table)  # type: ignore[no-any-return]
+        return table
 
     @property
     def payoffs(self) -> Floats:

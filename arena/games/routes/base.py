@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, TypeVar
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from arena.core.arrays import wide_form
 from arena.core.checks import choice, whole
 from arena.core.compiled import Floats, Ints, Kernel, Struct, helper
 from arena.core.errors import InputError
-from arena.core.frozen import freeze
 from arena.core.text import build, parse
 from arena.engine.game import Game, LossRange
 from arena.engine.stage import Layout, Stage
@@ -28,13 +27,6 @@ from arena.networks.network import Network
 from arena.networks.routes import links_of, reserve, route_names
 from arena.networks.trips import TripsLike
 from arena.solvers.traffic.equilibrium import UsedRoutes
-
-Value = TypeVar("Value")
-
-
-def frozen_property(method: Callable[[Any], Value]) -> functools.cached_property[Value]:
-    """A cached property whose arrays are read-only, since all of a game's matches share them."""
-    return functools.cached_property(functools.wraps(method)(lambda game: freeze(method(game))))
 
 
 def as_network(

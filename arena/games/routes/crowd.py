@@ -14,9 +14,10 @@ from arena.agent.base import Agent
 from arena.core.checks import number, whole, within_limit
 from arena.core.compiled import Floats, Ints, Kernel, Struct
 from arena.core.errors import InputError
+from arena.core.frozen import frozen_property
 from arena.engine.game import LossRange, Yardstick
 from arena.engine.stage import Layout, Stage
-from arena.games.routes.base import RouteChoice, cost_unit, frozen_property
+from arena.games.routes.base import RouteChoice, cost_unit
 from arena.games.routes.crowd_rounds import congestion
 from arena.games.routes.hindsight import MEASURES
 from arena.games.routes.moments import make_moments, require_whole_powers

@@ -17,11 +17,12 @@ from arena.core.arrays import long_form
 from arena.core.compiled import Floats, Kernel, Struct, helper, kernel
 from arena.core.compiled.vectors import add, assign, fill
 from arena.core.errors import InputError
+from arena.core.frozen import frozen_property
 from arena.engine.game import LossRange
 from arena.engine.requests import begin_with
 from arena.engine.stage import Layout, Stage
 from arena.engine.state import GROW, MEASURE, PLAY, RESET, MatchState, SeatState
-from arena.games.routes.base import Listing, RouteChoice, cost_unit, frozen_property, show_links
+from arena.games.routes.base import Listing, RouteChoice, cost_unit, show_links
 from arena.games.routes.growth import BETTER, admit, ask_for_room, is_review_day, least_likely
 from arena.games.routes.traffic import Days, Traffic, TrafficLike, draw_day, read_traffic
 from arena.networks.latency import Latency
