@@ -1,6 +1,7 @@
 """What every registered agent must do."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import arena
@@ -48,6 +49,24 @@ def test_plays_distributions_repeatably_and_keeps_no_state(name):
     played = strategies(first, game.seats[0])
     assert played.min() >= 0
     np.testing.assert_allclose(played.sum(axis=1), 1, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_plays_in_python_as_it_does_compiled(name):
+    assert_same_in_python(name, home(name), 40)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_plays_in_python_as_it_does_compiled_where_routes_grow_and_losses_pass_one(name):
+    assert_same_in_python(name, "grid:demand=2,ceiling=5", 70)
+
+
+def assert_same_in_python(name, game, rounds):
+    compiled = arena.play(game, name, rounds, seed=0, log="all")
+    interpreted = arena.play(game, REGISTRY[name](compiled=False), rounds, seed=0, log="all")
+    for table in "rounds", "strategies":
+        ours, theirs = (run.tables[table].drop(columns="seat") for run in (interpreted, compiled))
+        pd.testing.assert_frame_equal(ours, theirs, rtol=1e-7, atol=1e-9)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

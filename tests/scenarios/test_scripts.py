@@ -8,9 +8,7 @@ SCRIPTS = {
     "ppo": (["stable_baselines3"], lambda s: s["reward"] >= 0.9 * 0.4 and s["scores"].summary["exploitability"] > 0.8),
     "ppo_self_play": (
         ["stable_baselines3", "supersuit"],
-        lambda s: (
-            s["run"].summary["copies"] == 4 and s["run"].summary["episodes"] == 80 and s["run"].summary["gap"] < 1
-        ),
+        lambda s: s["run"].summary["copies"] == 4 and s["run"].summary["episodes"] == 40 and s["gain"] < 0.1,
     ),
     "torchrl_policy_gradient": (
         ["torchrl"],
