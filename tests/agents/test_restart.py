@@ -1,10 +1,12 @@
 """A match that is restarted keeps nothing, since tournaments and environments play one match many times."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 
 import arena
+from arena.agent.registry import make_agents
 from arena.engine.match import Match
 from arena.engine.options import MatchOptions
 from arena_agents import Policy, make_agent
@@ -26,13 +28,17 @@ def played(match, seed, rounds=ROUNDS):
 
 
 def assert_restarts_afresh(game, agents, rounds=ROUNDS, **options):
-    match = Match(arena.load_game(game), list(map(make_agent, agents)), MatchOptions(rounds, **options))
+    """One match is played with the same seed twice, and another with a different seed first."""
+    match, other = (
+        Match(arena.load_game(game), make_agents(agents), MatchOptions(rounds, **options)) for _ in range(2)
+    )
     fresh_log, fresh_tables = played(match, 0, rounds)
-    played(match, 1, rounds - 7)
-    log, tables = played(match, 0, rounds)
-    np.testing.assert_array_equal(log, fresh_log)
-    for name, table in tables.items():
-        pd.testing.assert_frame_equal(table, fresh_tables[name], check_exact=True)
+    played(other, 1, rounds - 7)
+    for used in match, other:
+        log, tables = played(used, 0, rounds)
+        np.testing.assert_array_equal(log, fresh_log)
+        for name, table in tables.items():
+            pd.testing.assert_frame_equal(table, fresh_tables[name], check_exact=True)
     return match
 
 
@@ -68,7 +74,7 @@ MATCHES = {
     "noise": ("rps", ["exp3", "hedge"], {"noise": 0.2}),
     "observed matrix": ("rps", [weigher(3)], {}),
     "observed normal form": ("public-goods", [weigher(2), "hedge"], {}),
-    "mixed normal form": ("shapley", ["hedge", "rm+"], {"mode": "mixed"}),
+    "mixed normal form": ("chicken", ["hedge", "rm+"], {"mode": "mixed"}),
     "formula": ("public-goods:players=14", ["hedge"], {}),
     "observed experts": ("experts:adversary=switching,period=9", [weigher(10)], {}),
     "adversary of a draw": ("experts:adversary=majority", ["perturbed-leader"], {}),
@@ -88,7 +94,18 @@ def test_the_engine_and_the_games_start_afresh(case):
 
 
 def test_a_traveller_forgets_the_routes_that_it_admitted():
-    network = arena.load_network("grid:rows=8")
-    days = np.random.default_rng(0).random((ROUNDS, len(network.tail)))
-    match = assert_restarts_afresh(arena.RouteChoice(network, traffic=days), ["hedge"])
+    match = assert_restarts_afresh(arena.RouteChoice("grid:rows=8", traffic=arena.Traffic(noise=1)), ["hedge"])
     assert match.seats[0].n > 256
+
+
+def test_a_crowd_breaks_ties_between_routes_as_it_did_at_first():
+    streets = nx.grid_2d_graph(4, 4).to_directed()
+    links = [{"from": str(tail), "to": str(head), "cost": 1, "slope": 1} for tail, head in streets.edges]
+    assert_restarts_afresh(arena.RouteChoice(links, source="(0, 0)", target="(3, 3)", drivers=7), ["hedge"])
+
+
+def test_a_bound_that_a_walk_made_void_holds_again():
+    links = [{"from": tail, "to": head} for tail, head in ("sa", "ab", "ba", "bt", "sc", "cd", "de", "et")]
+    match = assert_restarts_afresh(arena.FlowGame(links), ["path-hedge:eta=0.01", "hedge"], rounds=600)
+    bounds = match.logged()["seats"]["bound"][:, 1]
+    assert np.isfinite(bounds[0]) and np.isnan(bounds[-1])
