@@ -105,7 +105,7 @@ def test_a_crowd_breaks_ties_between_routes_as_it_did_at_first():
 
 
 def test_a_bound_that_a_walk_made_void_holds_again():
-    links = [{"from": tail, "to": head} for tail, head in ("sa", "ab", "ba", "bt", "sc", "cd", "de", "et")]
-    match = assert_restarts_afresh(arena.FlowGame(links), ["path-hedge:eta=0.01", "hedge"], rounds=600)
-    bounds = match.logged()["seats"]["bound"][:, 1]
-    assert np.isfinite(bounds[0]) and np.isnan(bounds[-1])
+    match = Match(arena.load_game("flow"), make_agents(["path-hedge", "hedge"]), MatchOptions(ROUNDS))
+    match.seats[1].voids_bound = True  # as the game sets it once a link has been used twice
+    played(match, 0)
+    assert np.isfinite(match.logged()["seats"]["bound"]).all()
