@@ -23,7 +23,8 @@ class FixedShare(Tunable):
 
     Rule: p <- (1 - a) norm(p exp(-eta l)) + a / n with a = min(1/2, k / (T - 1)). When eta falls, p is first raised
     to the ratio of the two rates.
-    Default: k = 5 and eta = sqrt(8 B_T / (T + V)), where B_t = (k + 1) ln n - k ln a - (t - 1 - k) ln(1 - a).
+    Default: k = 5 and eta = sqrt(8 B_T / (T + V)), where B_t = (k + 1) ln n - k ln a - (t - 1 - k) ln(1 - a),
+    with k at most t - 1.
     Bound: B_t / eta_t + eta_1 t / 8 + sum eta_t s_t / 2, on tracking regret too.
     """
 

@@ -117,6 +117,11 @@ def _on_network(make: Callable[..., Network], drivers: int | None) -> Callable[.
     def maker(**arguments: Any) -> Game:
         options = {key: arguments.pop(key) for key in ROUTE_KEYS if key in arguments}
         crowd = {"drivers": drivers} if options.get("traffic") is None else {}
+        one_trip = (options.get("source"), options.get("target")) != (None, None)
+        if one_trip and "zones" in arguments:
+            raise InputError("source and target make one trip in place of those between the zones; leave out zones")
+        if (one_trip or not crowd) and "demand" in arguments:
+            options["demand"] = arguments.pop("demand")
         return RouteChoice(make(**arguments), **crowd | options)
 
     vars(maker)["further_keys"] = ROUTE_KEYS

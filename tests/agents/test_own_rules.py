@@ -5,6 +5,7 @@ import inspect
 import pickle
 from typing import Literal
 
+import joblib
 import numpy as np
 import pytest
 
@@ -57,10 +58,11 @@ def test_ten_plain_lines_play_as_the_built_in_does(game, compiled):
 
 
 @both_ways
-def test_a_rule_learns_on_its_own_and_survives_a_copy(compiled):
+def test_a_rule_learns_on_its_own_and_survives_a_copy(compiled, tmp_path):
     mine, theirs = MyHedge(compiled=compiled).learner(3), Hedge(0.1).learner(3)
     for losses in np.random.default_rng(0).random((6, 3)):
-        mine = pickle.loads(pickle.dumps(copy.deepcopy(mine)))
+        joblib.dump(pickle.loads(pickle.dumps(copy.deepcopy(mine))), tmp_path / "learner")
+        mine = joblib.load(tmp_path / "learner")
         mine.update(losses)
         theirs.update(losses)
     np.testing.assert_allclose(mine.strategy, theirs.strategy)
@@ -133,6 +135,8 @@ def test_assignments_and_comprehensions_mean_what_they_do_in_python():
                 kept = self.total
             self.total = kept
             self.total = self.total[::-1]
+            self.total[1:][:] = self.total[:-1]
+            self.total[: None if self.t % 2 else 1] = self.total[:1] + loss[0]
 
         def strategy(self, p):
             p[:] = np.array([self.weight(action) for action in range(self.n)])

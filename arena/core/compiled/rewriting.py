@@ -12,13 +12,15 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba import extending, types
+from numba import types
 from numba.core import ir, ir_utils
 
+from arena.core.compiled.assignments import assign_all, overwrite, whole
 from arena.core.compiled.lowering import Field
 from arena.core.compiled.reach import is_library, plain_function
 
 SELF = object()
+EVERYTHING = object()  # the slice [:]
 UNKNOWN = object()
 CONSTANTS = (int, float, str, tuple, np.ndarray, np.generic, type(None))
 
@@ -32,40 +34,6 @@ class Super:
 
 class Bound:
     """A method of `self` that has yet to be called."""
-
-
-def overwrite(target: Any, value: Any) -> None:
-    """What assigning to an array field does: the array stays where it is, and takes the value."""
-
-
-@extending.overload(overwrite, strict=False)  # type: ignore[untyped-decorator]
-def _overwrite(target: Any, value: Any) -> Any:
-    if not target.mutable or (isinstance(target.dtype, types.Integer) and _holds_fractions(value)):
-        raise numba.TypingError("this array is a parameter or ReadOnly, or holds whole numbers and is given fractions")
-    if not isinstance(value, types.Array):
-        return lambda target, value: target.fill(value)
-
-    def copy(target: Any, value: Any) -> None:
-        if target.shape != value.shape:
-            raise ValueError("an array field keeps its shape, and this value has another")
-        flat = target.ravel()
-        given = np.ascontiguousarray(value).ravel()  # a reversed or transposed view of the target is copied first
-        for i in range(len(flat)):
-            flat[i] = given[i]
-
-    return copy
-
-
-def _holds_fractions(value: Any) -> bool:
-    return isinstance(getattr(value, "dtype", value), types.Float)
-
-
-@extending.intrinsic  # type: ignore[untyped-decorator]
-def whole(_typing: Any, value: Any) -> Any:
-    """The value itself, unless storing it in an int field would cut off a fraction."""
-    if _holds_fractions(value):
-        raise numba.TypingError("a float is stored in a field that was declared int; declare it float, or use int()")
-    return value(value), lambda _context, _builder, _signature, arguments: arguments[0]
 
 
 class Rewriter:
@@ -84,7 +52,7 @@ class Rewriter:
         self.fields = fields
         self.constants = constants
         self.compiled = compiled
-        self.known: dict[str, Any] = {}  # by variable: SELF, a Super, a Bound, or a module or a class
+        self.known: dict[str, Any] = {}  # by variable: SELF, EVERYTHING, None, a Super, a Bound, or a module or a class
         self.views: dict[str, str] = {}  # by variable, the array field that it is
         self.overwritten: dict[str, str] = {}  # the same, once that field has been assigned to
         self.updated: set[str] = set()  # Numba's own variables that hold the result of an operation in place
@@ -102,6 +70,8 @@ class Rewriter:
         self._refuse_overwritten(statement)
         if isinstance(statement, ir.SetAttr) and self.known.get(statement.target.name) is SELF:
             yield from self._store(statement)
+        elif isinstance(statement, ir.SetItem) and self.known.get(statement.index.name) is EVERYTHING:
+            yield from self._call(assign_all, statement.target, statement.value)
         elif isinstance(statement, ir.Assign):
             yield from self._assign(statement)
         else:
@@ -128,9 +98,10 @@ class Rewriter:
             source = (value.lhs if operation else value).name
             if operation and name.startswith("$"):
                 self.updated.add(name)
-            for table in self.known, self.views:
-                if source in table:
-                    table[name] = table[source]
+            if self.known.get(source) not in (None, EVERYTHING):  # those two hold only where they are written
+                self.known[name] = self.known[source]
+            if source in self.views:
+                self.views[name] = self.views[source]
         elif isinstance(value, ir.Global | ir.FreeVar):
             statement.value = self._constant(name, value.name, value.value)
         elif operation == "getattr" and value.value.name in self.known:
@@ -138,6 +109,11 @@ class Rewriter:
         elif operation == "call" and self.known.get(value.func.name) is super:
             self.known[name] = Super(inspect.getclosurevars(self.code.func_id.func).nonlocals["__class__"])
             statement.value = ir.Const(None, self.place)
+        elif isinstance(value, ir.Const) and value.value is None and name.startswith("$"):
+            self.known[name] = None
+        elif operation == "call" and self.known.get(value.func.name) is slice:
+            if all(self.known.get(end.name, UNKNOWN) is None for end in value.args) and name.startswith("$"):
+                self.known[name] = EVERYTHING
         elif operation == "call" and self.known.get(value.func.name) is Bound:
             value.args = [self._self(), *value.args]
         yield statement

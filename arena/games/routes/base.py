@@ -113,6 +113,8 @@ class RouteChoice(Game):
     ) -> None:
         if traffic is not None and (drivers, ceiling) != (None, None):
             raise InputError("traffic= is for one traveller, and drivers= and ceiling= are for a crowd; give one kind")
+        if traffic is not None and demand is not None:
+            raise InputError("one traveller slows nobody, so demand has no effect beside traffic; leave it out")
         self.network = as_network(network, trips, source, target, demand)
         self.name = self.network.name
         self.fixed = routes is not None  # no set grows
