@@ -1,26 +1,37 @@
 """Showing a match in progress, as text or as an image."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.core.checks import choice
+from arena.core.errors import InputError
+from arena.engine.batch import MatchBatch
 from arena.engine.match import Match
 from arena.reports.text import printable
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
-MOST_SEATS, MOST_ACTIONS = 4, 12
+MOST_SEATS = 4
+MOST_ACTIONS = 12
+Picture = str | NDArray[np.uint8] | None
 
 
 def checked_render_mode(mode: str | None) -> str | None:
     return None if mode is None else choice("render mode", mode, RENDER_MODES)
 
 
-def render(match: Match, mode: str | None) -> Any:
+def render(batch: MatchBatch, mode: str | None) -> tuple[Picture, ...]:
+    """A picture of each copy."""
+    if not batch.has_begun:
+        raise InputError("there is nothing to render yet; call reset()")
+    return tuple(_picture(match, mode) for match in batch.matches)
+
+
+def _picture(match: Match, mode: str | None) -> Picture:
     """Each seat's last reward and its average play so far. "human" prints the text."""
     if mode is None:
         return None
-    title, seats = f"{match.game.name}, round {match.state.round}", {}
+    title = f"{match.game.name}, round {match.state.round}"
+    seats = {}
     for seat, name in enumerate(match.game.seats[:MOST_SEATS]):
         average = match.vector("average", seat) / (match.state.weight or 1)
         shown = np.sort(np.argsort(-average, kind="stable")[:MOST_ACTIONS])
@@ -38,4 +49,7 @@ def render(match: Match, mode: str | None) -> Any:
         for name, shares in seats.items()
     ]
     text = "\n".join(map(printable, [title, *lines]))
-    return text if mode == "ansi" else print(text)
+    if mode == "ansi":
+        return text
+    print(text)
+    return None

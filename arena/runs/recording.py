@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,8 +12,9 @@ import pyarrow as pa
 
 from arena.engine.log import Records
 from arena.engine.match import Match
-from arena.results.result import Tables, table_property
-from arena.runs.reach import held_back, reach_facts
+from arena.results.result import Result, Tables, table_property
+from arena.results.summary import Summary, optional, spliced
+from arena.runs.reach import held_back
 from arena.runs.run import Run, summarise
 from arena.runs.trajectory import BUILDERS
 
@@ -21,6 +24,20 @@ if TYPE_CHECKING:
 POINTS = 20  # logged in each episode by "auto"
 EPISODE = ["env", "episode"]
 SUMS = ("regret", "realised_regret", "bound", "expected_bound", "out_of_reach")
+OF_ONE_EPISODE = ("loss", "realised_loss", "best_loss", "regret", "bound", "out_of_reach")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordingSummary(Summary):
+    """Of copy 0, but for the two counts."""
+
+    latest: Mapping[str, Any] = spliced()  # its last episode's summary; the fields below replace their namesakes there
+    rounds: int
+    partial: bool = False
+    seats: Mapping[str, Mapping[str, Any]]
+    out_of_reach: Sequence[str] | None = optional()
+    episodes: int
+    copies: int
 
 
 class Recording(Run):
@@ -52,13 +69,13 @@ def join_episodes(pieces: dict[str, list[pa.Table]], match: Match, row: Records)
     tables = {}
     for name, parts in pieces.items():
         table = pa.concat_tables(parts, promote_options="default").to_pandas().rename(columns={"round": "step"})
-        same = [*EPISODE, "step", "seat", *["action"] * (name == "strategies")]  # reading `run` logs a round again
-        tables[name] = table.drop_duplicates(same).sort_values([*EPISODE, "step"], kind="stable", ignore_index=True)
+        tables[name] = table.sort_values([*EPISODE, "step"], kind="stable", ignore_index=True)
     lengths = tables["rounds"].groupby(EPISODE)["step"].max()
     before = (lengths.groupby("env").cumsum() - lengths).rename("before")
     for table in tables.values():
         table.insert(0, "round", table["step"] + table.join(before, on=EPISODE)["before"])
-    rounds, keys = tables["rounds"], [*EPISODE, "seat"]
+    rounds = tables["rounds"]
+    keys = [*EPISODE, "seat"]
     episodes = rounds.drop_duplicates(keys, keep="last", ignore_index=True).drop(columns=["action", "reward"])
     sums = [name for name in SUMS if name in rounds]
     by_seat = episodes.set_index(keys)[sums].groupby(["env", "seat"])
@@ -73,14 +90,20 @@ def join_episodes(pieces: dict[str, list[pa.Table]], match: Match, row: Records)
     return recording
 
 
-def _summary(match: Match, row: Records, episodes: pd.DataFrame, sums: list[str]) -> dict[str, Any]:
-    summary, first = summarise(match, row, {}), episodes[episodes["env"] == 0]
-    for of_one_episode in "loss", "realised_loss", "best_loss", "regret", "bound", "out_of_reach":
-        summary.pop(of_one_episode, None)
-    for name, seat in summary["seats"].items():
+def _summary(match: Match, row: Records, episodes: pd.DataFrame, sums: list[str]) -> RecordingSummary:
+    latest = Result(summarise(match, row, {}), {}).summary
+    first = episodes[episodes["env"] == 0]
+    seats = {}
+    for name, seat in latest["seats"].items():
         own = first[first["seat"] == name]
-        seat |= own[sums].sum(skipna=False).to_dict()
-        seat |= {key: np.average(own[key], weights=own["step"]) for key in ("mean_reward", "best_mean_reward")}
-    counts = {"episodes": episodes.groupby(EPISODE).ngroups, "copies": episodes["env"].nunique()}
+        means = {key: np.average(own[key], weights=own["step"]) for key in ("mean_reward", "best_mean_reward")}
+        seats[name] = seat | own[sums].sum(skipna=False).to_dict() | means
     rounds = first["round"].max()
-    return summary | reach_facts(held_back(summary["seats"], rounds)) | counts | {"rounds": rounds, "partial": False}
+    return RecordingSummary(
+        latest={key: value for key, value in latest.items() if key not in OF_ONE_EPISODE},
+        rounds=rounds,
+        seats=seats,
+        out_of_reach=held_back(seats, rounds) or None,
+        episodes=episodes.groupby(EPISODE).ngroups,
+        copies=episodes["env"].nunique(),
+    )
