@@ -7,6 +7,8 @@ from gymnasium.utils.env_checker import check_env
 
 import arena
 from arena_agents import Agent, Fixed
+from tests.envs.kinds import THREE_PLAYERS, make, play_round
+from tests.support import needs
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*symmetric and normalized")
 
@@ -31,6 +33,13 @@ CASES = [
     ("MatrixGame-v0", {"game": "lopsided", "opponent": "best-response"}),
     ("MatrixGame-v0", {"game": "blotto", "opponent": "minmax", "feedback": "bandit"}),
     ("MatrixGame-v0", {"opponent": Mirror(), "noise": 0.1}),
+    ("NormalForm-v0", {}),
+    ("NormalForm-v0", {"game": "shapley", "opponent": ["rm+", "follow-the-leader"], "seat": 1, "feedback": "bandit"}),
+    *[
+        ("NormalForm-v0", {"game": THREE_PLAYERS, "seat": 1, "mode": mode, "feedback": feedback})
+        for mode in ("sampled", "mixed")
+        for feedback in ("full", "bandit")
+    ],
     ("ExpertAdvice-v0", {}),
     ("RouteChoice-v1", {"game": "braess:drivers=5"}),
     ("RouteChoice-v1", {"game": "city:size=4,zones=3,drivers=20", "opponent": ["rm+", "mwu"], "feedback": "links"}),
@@ -93,3 +102,34 @@ def test_bad_actions_are_refused(actions):
     env.reset()
     with pytest.raises(arena.InputError, match=r"must be in Discrete\(3\)"):
         env.step(np.array(actions))
+
+
+@pytest.mark.parametrize("limit, length", [(50, 50), (5000, 1000), (-1, 1000)])
+def test_max_episode_steps_gives_the_same_episodes_by_make_and_make_vec(limit, length):
+    single = gymnasium.make("arena/MatrixGame-v0", max_episode_steps=limit)
+    vector = gymnasium.make_vec("arena/MatrixGame-v0", 2, max_episode_steps=limit)
+    single.reset(seed=0)
+    vector.reset(seed=0)
+    for t in range(1, length + 1):
+        _, reward, _, truncated, _ = single.step(0)
+        _, rewards, _, truncations, _ = vector.step([0, 0])
+        assert rewards[0] == reward and truncations[0] == truncated == (t == length)
+    np.testing.assert_array_equal(vector.step([0, 0])[0][0], single.reset()[0])
+
+
+@pytest.mark.parametrize("kind", ["single", "vector"])
+@pytest.mark.parametrize("seed", [None, np.int64(3)])
+def test_np_random_seed_gives_the_episode_again(kind, seed):
+    env = make(kind, opponent="fixed")
+    env.reset(seed=seed)
+    first = [play_round(kind, env, 0) for _ in range(30)]
+    env.reset(seed=env.np_random_seed)
+    assert [play_round(kind, env, 0) for _ in range(30)] == first
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torchrl_makes_it_by_name():
+    env = needs("torchrl.envs").GymEnv("arena/MatrixGame-v0", opponent="fixed:action=paper", max_cycles=4)
+    rollout = env.rollout(9)
+    rewards = [[-1, 0, 1][action] for action in rollout["action"].argmax(-1).tolist()]
+    assert rollout["next", "reward"].ravel().tolist() == rewards and len(rewards) == 4

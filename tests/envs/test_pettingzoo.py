@@ -11,7 +11,8 @@ from pettingzoo.utils.wrappers import BaseParallelWrapper
 
 import arena
 from arena_agents import make_agent
-from tests.support import NOT_SQUARE
+from tests.envs.kinds import THREE_PLAYERS
+from tests.support import NOT_SQUARE, needs
 
 # The tests' advice that seats should be alike does not fit a game that is not square.
 pytestmark = pytest.mark.filterwarnings(
@@ -25,10 +26,11 @@ pytestmark = pytest.mark.filterwarnings(
 CASES = [
     *[
         (game, {"mode": mode, "feedback": feedback})
-        for game in ("rps", "lopsided", "braess:drivers=3", "experts", "flow")
+        for game in ("rps", "lopsided", THREE_PLAYERS, "braess:drivers=3", "experts", "flow")
         for mode in ("sampled", "mixed")
         for feedback in ("full", "bandit")
     ],
+    ("public-goods", {}),
     (arena.MatrixGame(payoff=[[2]]), {"window": 3}),
     (arena.ExpertAdvice(losses=np.random.default_rng(0).random((30, 4))), {}),
     *[
@@ -52,7 +54,7 @@ def test_conformance(game, options):
     assert env().possible_agents == list(arena.load_game(game).seats)
 
 
-@pytest.mark.parametrize("game", ["lopsided", "braess:drivers=2", "experts", "flow"])
+@pytest.mark.parametrize("game", ["lopsided", "shapley", "braess:drivers=2", "experts", "flow"])
 def test_rendering(game):
     conformance.render_test(functools.partial(arena.env, game))
     env = arena.parallel_env(game, render_mode="ansi")
@@ -65,6 +67,7 @@ def test_rendering(game):
     "name, seat",
     [
         ("matrix_game-v0", "row_0"),
+        ("normal_form-v0", "player_0"),
         ("route_choice-v1", "driver_0"),
         ("expert_advice-v0", "learner_0"),
         ("flow_game-v0", "path_0"),
@@ -180,6 +183,8 @@ def test_seeds_fix_the_episodes_and_unseeded_copies_differ():
         ("lopsided", ["exp3", "tsallis-inf"], {"feedback": "bandit"}),
         ("lopsided", "exp3", {"feedback": "bandit", "mode": "mixed"}),
         ("rps", ["pattern-hedge", "fixed:sequence=[0,1,1]"], {}),
+        (THREE_PLAYERS, ["hedge", "rm+", "exp3"], {}),
+        (THREE_PLAYERS, "hedge", {"mode": "mixed"}),
         ("braess:drivers=5", ["hedge", "mwu"], {}),
         ("pigou:power=8,demand=2,drivers=3", ["exp3", "hedge"], {}),
         ("grid:rows=5,drivers=9,routes=fixed", "rm+", {}),
@@ -218,3 +223,67 @@ def test_a_wrapper_takes_effect_in_play():
     assert run.summary["seats"]["row_0"]["average"][1] > 0.9 and (run.rounds["action"][1::2] == 0).all()
     with pytest.raises(arena.InputError, match="through an environment"):
         arena.replay(run)
+
+
+class EndsEarly(BaseParallelWrapper):
+    def step(self, actions):
+        observations, rewards, terminations, truncations, infos = super().step(actions)
+        return observations, rewards, terminations, dict.fromkeys(truncations, True), infos
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "wrap, message",
+    [
+        (lambda suit, env: suit.reward_lambda_v0(env, lambda reward: -reward), "reward_lambda changes row_0's reward"),
+        (lambda suit, env: suit.clip_reward_v0(env), "reward_lambda changes row_0's reward"),
+        (lambda suit, env: suit.frame_stack_v1(env, 2), "changes row_0's observation"),
+        (
+            lambda suit, env: suit.observation_lambda_v0(env, lambda seen, _: 1 - seen, lambda s: s),
+            "observation_lambda",
+        ),
+        (lambda suit, env: suit.frame_skip_v0(env, 2), "frame_skip_par changes the number of rounds"),
+        (lambda _, env: EndsEarly(env), "EndsEarly changes when the episode ends"),
+    ],
+)
+def test_play_refuses_by_name_a_wrapper_that_it_would_ignore(wrap, message):
+    with pytest.raises(arena.InputError, match=message):
+        arena.play(wrap(needs("supersuit"), arena.parallel_env("lopsided")), "hedge", 20, seed=0)
+
+
+def test_play_follows_a_wrapper_that_changes_the_losses_and_can_be_recorded():
+    class Contrary(BaseParallelWrapper):
+        def step(self, actions):
+            *rest, infos = super().step(actions)
+            return *rest, {name: {"losses": 1 - info["losses"]} for name, info in infos.items()}
+
+    env = arena.record(Contrary(arena.parallel_env("rps", max_cycles=500)))
+    run = arena.play(env, ["hedge", "fixed:action=rock"], seed=0)
+    assert run.summary["seats"]["row_0"]["average"][2] > 0.8
+    assert env.run.summary["seats"]["row_0"]["mean_reward"] == run.summary["seats"]["row_0"]["mean_reward"]
+
+
+@pytest.mark.parametrize("feedback, context", [("full", [0, 1, 0, 0, 1, 0]), ("bandit", [0] * 6)])
+def test_a_normal_forms_context_is_the_others_play_in_seat_order(feedback, context):
+    env = arena.parallel_env(THREE_PLAYERS, feedback=feedback)
+    env.reset()
+    observations, rewards, *_ = env.step({"player_0": 1, "player_1": 0, "player_2": 2})
+    assert observations["player_1"][8:].tolist() == context
+    assert list(rewards.values()) == THREE_PLAYERS.payoffs[:, 1, 0, 2].tolist()
+
+
+def test_the_aec_environment_refuses_calls_out_of_order():
+    env = arena.env("rps", max_cycles=1)
+    for call in env.last, env.agent_iter, functools.partial(env.observe, "row_0"):
+        with pytest.raises(arena.InputError, match="call reset"):
+            call()
+    env.reset()
+    env.step(0)
+    env.step(1)
+    with pytest.raises(arena.InputError, match="row_0 must step with None"):
+        env.step(0)
+    env.step(None)
+    env.step(None)
+    for call in env.last, functools.partial(env.step, None), functools.partial(env.step, 0):
+        with pytest.raises(arena.InputError, match="call reset"):
+            call()
