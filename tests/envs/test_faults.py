@@ -7,6 +7,7 @@ import pytest
 
 import arena
 from arena.core.compiled.faults import FAULTS
+from arena.engine.game import CATALOGUE
 from arena_agents import Fixed, PerAction, Rule
 from tests.envs.kinds import KINDS, make, play_round
 
@@ -44,6 +45,8 @@ class Brittle(arena.NormalForm):
     def payoff_range(self):
         return 0, 1
 
+
+del CATALOGUE["brittle"]  # a game registers itself, and other tests list the catalogue
 
 one_seat = pytest.mark.parametrize("kind", ["single", "vector"])
 compiled_or_not = pytest.mark.parametrize("compiled", [True, False])
