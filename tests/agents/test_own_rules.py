@@ -155,8 +155,7 @@ def test_state_does_not_survive_a_match_or_pass_between_seats(compiled):
 
 
 def no_later_than(t):
-    if t >= 7:
-        raise AssertionError("too late")  # pytest rewrites an assert into code that Numba cannot compile
+    assert t < 7, "too late"
 
 
 class Late(Hedge):
@@ -181,7 +180,7 @@ class Divides(Hedge):
 @pytest.mark.parametrize(
     "rule, owner, text, error",
     [
-        (Late, no_later_than, "raise", "AssertionError: too late"),
+        (Late, no_later_than, "assert", "AssertionError: too late"),
         (Overrun, Overrun, "[i]", "IndexError"),
         (Divides, Divides, "1 /", "ZeroDivisionError"),
     ],
@@ -415,8 +414,7 @@ def test_a_rule_that_reads_the_opponent_is_refused_where_there_is_none_to_see(op
 def test_a_rule_with_admit_plays_a_growing_set_as_the_built_in_does(compiled):
     class Growing(MyHedge):
         def admit(self, action):
-            if self.total[action]:
-                raise ValueError
+            assert self.total[action] == 0
             self.total[action] = np.inf
             self.total[action] = self.total.min() + np.log(self.n) / self.eta
 

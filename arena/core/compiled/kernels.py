@@ -14,7 +14,7 @@ from numba.core.registry import cpu_target
 
 from arena.core.compiled.cache import MachineCode, cached_address
 from arena.core.compiled.lowering import StructType, call_address
-from arena.core.compiled.reach import Reach
+from arena.core.compiled.reach import Reach, code_as_written
 from arena.core.compiled.structs import Struct, native_type
 
 # Without Numba's runtime nothing can allocate, and arrays carry no reference counts.
@@ -52,7 +52,9 @@ invoke.__dict__["known_to_numba"] = True
 
 def renamed(function: FunctionType, digest: str) -> FunctionType:
     """A copy whose symbol in machine code differs from that of any other version of it."""
-    copy = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
+    copy = FunctionType(
+        code_as_written(function), function.__globals__, None, function.__defaults__, function.__closure__
+    )
     copy.__kwdefaults__ = function.__kwdefaults__
     copy.__qualname__ = f"{function.__name__}_{digest}"
     copy.__module__ = __name__  # Numba must be able to import it, and a plugin's module may be in another process

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -35,9 +36,22 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
             yield from nested_code(constant)
 
 
+def code_as_written(function: FunctionType) -> CodeType:
+    """In a test module, pytest rewrites `assert` into code that Numba cannot compile."""
+    code = function.__code__
+    if "@pytest_ar" not in code.co_names:
+        return code
+    module = compile(Path(code.co_filename).read_bytes(), code.co_filename, "exec", dont_inherit=True)
+    return next(
+        each
+        for each in nested_code(module)
+        if (each.co_firstlineno, each.co_name) == (code.co_firstlineno, code.co_name)
+    )
+
+
 def names_in(function: FunctionType) -> list[str]:
     """The globals and attributes that it mentions."""
-    return [name for code in nested_code(function.__code__) for name in code.co_names]
+    return [name for code in nested_code(code_as_written(function)) for name in code.co_names]
 
 
 class Reach:
@@ -92,7 +106,7 @@ class Reach:
             return
         self.functions[function] = len(self.functions)
         names = names_in(function)
-        for code in nested_code(function.__code__):
+        for code in nested_code(code_as_written(function)):
             self._note(code.co_code, code.co_names, code.co_varnames, code.co_argcount, code.co_exceptiontable)
             self._add([constant for constant in code.co_consts if not isinstance(constant, CodeType)], ())
             if self.with_lines:
