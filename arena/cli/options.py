@@ -27,7 +27,9 @@ Feedback = Annotated[str, Option(metavar="full|links|bandit", help="What agents 
 Log = Annotated[str, Option(metavar="auto|all|N", help="Log about 1,000 rounds, all, or every Nth.")]
 Noise = Annotated[float, Option(help="The chance that a drawn action is replaced by a random one.")]
 Loss = Annotated[bool, Option("--loss", help="The file holds the row player's losses, not payoffs.")]
-Plugins = Annotated[list[Path] | None, Option(metavar="FILE.py", help="Run this file, and register its agents.")]
+Plugins = Annotated[
+    list[Path] | None, Option(metavar="FILE.py", help="Run this file, and register its agents and games.")
+]
 Jobs = Annotated[int, Option(metavar="N", help="Worker processes; -1 for one a processor.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Trips = Annotated[str | None, Option(metavar="FILE", help="A network's demand, as TNTP or CSV.")]

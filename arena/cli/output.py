@@ -5,7 +5,7 @@ import json
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,8 @@ def working(plugins: list[Path] | None = None) -> Iterator[Callable[[float], Non
 
     from arena.agent.registry import load_plugin
 
-    console, start = Console(stderr=True), time.monotonic()
+    console = Console(stderr=True)
+    start = time.monotonic()
     bar = Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
     task = bar.add_task("working", total=1.0)
 
@@ -49,7 +50,7 @@ def working(plugins: list[Path] | None = None) -> Iterator[Callable[[float], Non
                 bar.stop()
 
 
-def print_summary(summary: dict[str, Any], as_json: bool) -> None:
+def print_summary(summary: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
         print(json.dumps(summary, allow_nan=False))
         return

@@ -11,6 +11,7 @@ from arena.cli import options as o
 from arena.cli.output import finish, print_summary, working
 
 Saved = Annotated[Path, Argument(metavar="DIR", help="A folder that arena wrote.")]
+ONE_MATCH = "--match is for a tournament, and --out is for the match that it plays"
 
 
 def report(
@@ -36,19 +37,30 @@ def replay(
     as_json: o.Json = False,
 ) -> None:
     """Play a saved run, sweep or tournament again, and compare the results."""
-    with working(plugin) as progress:
-        saved = arena.load_run(folder)
-        if (match is None and out) or (match is not None and saved.kind != "tournament"):
-            raise arena.InputError("--match is for a tournament, and --out is for the match that it plays")
-        result: Any = arena.replay(saved, progress=progress) if match is None else saved.replay(match)
-        if out:
-            result.save(out)
     if match is not None:
-        finish(result, as_json)
+        _replay_match(folder, match, plugin, out, as_json)
         return
-    print_summary(result if as_json else result | {"same": "yes" if result["same"] else "no"}, as_json)
-    if not result["same"]:
+    if out:
+        raise arena.InputError(ONE_MATCH)
+    with working(plugin) as progress:
+        comparison = arena.replay(folder, progress=progress)
+    in_words = {**comparison, "same": "yes" if comparison["same"] else "no"}
+    print_summary(comparison if as_json else in_words, as_json)
+    if not comparison["same"]:
         raise typer.Exit(1)
+
+
+def _replay_match(folder: Path, match: int, plugins: list[Path] | None, out: Path | None, as_json: bool) -> None:
+    from arena.tournaments.result import Tournament
+
+    with working(plugins):
+        saved = arena.load_run(folder)
+        if not isinstance(saved, Tournament):
+            raise arena.InputError(ONE_MATCH)
+        run = saved.replay(match)
+        if out:
+            run.save(out)
+    finish(run, as_json)
 
 
 def catalogue(plugin: o.Plugins = None, as_json: o.Json = False) -> None:

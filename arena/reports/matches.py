@@ -1,7 +1,7 @@
 """The figures of one match."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from arena.core.compiled import Floats
 from arena.engine.game import KINDS, Game
 from arena.engine.log import FIELDS
 from arena.reports.networks import network_panel
@@ -22,7 +23,7 @@ NOT_MEASURES = (*FIELDS, "expected_bound", "round", "seat", "env", "episode", "s
 
 def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
     rounds = tables["rounds"]
-    game = _class_of(summary["kind"])
+    game = game_class(summary["kind"])
     names = {
         seat: literal(seat if seat == facts["agent"] else f"{seat}: {facts['agent']}")
         for seat, facts in summary["seats"].items()
@@ -30,6 +31,14 @@ def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
     seats = {seat: rounds[rounds["seat"] == seat] for seat in list(names)[:MOST_SEATS]}
     lines = {names[seat]: rows for seat, rows in seats.items()}
     first = next(iter(seats.values()))
+    yield from _regret_panels(lines)
+    yield from _measure_panels(game, summary, first)
+    if "links" in tables:
+        yield network_panel(tables["nodes"], tables["links"], "average_flow")
+    yield from _strategy_panels(game.figures, tables, names)
+
+
+def _regret_panels(lines: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
     yield Panel(
         "regret",
         "Regret against its bound",
@@ -42,14 +51,24 @@ def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
         "Regret per round. It falls to zero or below for a no-regret learner.",
         partial(draw_average_regret, lines),
     )
-    if {"lower", "upper"} <= set(rounds):
+
+
+def paired_measures(columns: Collection[str]) -> set[str]:
+    """Those that have their usual meaning. Without its partner, a name such as `gap` is a game's own."""
+    return {name for pair in PAIRED if set(pair) <= set(columns) for name in pair}
+
+
+def _measure_panels(game: type[Game], summary: Mapping[str, Any], first: pd.DataFrame) -> Iterator[Panel]:
+    """`first` is the first seat's log."""
+    paired = paired_measures(first.columns)
+    if "lower" in paired:
         yield Panel(
             "value",
             "Upper and lower value",
             "What the two average strategies guarantee. The game's value lies between them.",
             partial(draw_value, first, summary.get("value")),
         )
-    if {"gap", "last_gap"} <= set(rounds):
+    if "gap" in paired:
         yield Panel(
             "gap",
             "Distance from equilibrium",
@@ -63,23 +82,19 @@ def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
             "With opinions that are right or wrong, the loss is the expected number of mistakes.",
             partial(draw_mistakes, first),
         )
-    if {"total_time", "last_total_time"} <= set(rounds):
+    if "total_time" in paired:
         yield Panel(
             "time",
             "Total travel time",
             "Everybody's time on the road each day, tolls left out.",
             partial(draw_time, first, summary),
         )
-    paired = {name for pair in PAIRED if set(pair) <= set(rounds) for name in pair}
-    if others := [name for name in rounds if name not in (*NOT_MEASURES, *paired)]:
+    if others := [name for name in first if name not in (*NOT_MEASURES, *paired)]:
         titles = {name: game.measures.get(name, name) for name in others}
         yield Panel("measures", *game.measures_heading, partial(draw_measures, first, titles))
-    if "links" in tables:
-        yield network_panel(tables["nodes"], tables["links"], "average_flow")
-    yield from _strategy_panels(game.figures, tables, names)
 
 
-def _class_of(kind: str) -> type[Game]:
+def game_class(kind: str) -> type[Game]:
     """A saved run's figures can be drawn without the plugin that its game came from."""
     return KINDS.find(kind) if KINDS.knows(kind) else Game
 
@@ -87,7 +102,8 @@ def _class_of(kind: str) -> type[Game]:
 def _strategy_panels(
     figures: tuple[str, ...], tables: Mapping[str, pd.DataFrame], names: dict[str, str]
 ) -> Iterator[Panel]:
-    strategies, solved = tables["strategies"], tables.get("equilibrium")
+    strategies = tables["strategies"]
+    solved = tables.get("equilibrium")
     for seat in list(strategies["seat"].unique())[:4]:
         rows = strategies[strategies["seat"] == seat]
         target = None if solved is None else solved[solved["seat"] == seat]["probability"].to_numpy()
@@ -180,7 +196,7 @@ def draw_time(rows: pd.DataFrame, summary: Mapping[str, Any], axes: Axes) -> Non
     _by_round(axes, "total time")
 
 
-def draw_strategy(rows: pd.DataFrame, column: str, target: Any, axes: Axes) -> None:
+def draw_strategy(rows: pd.DataFrame, column: str, target: Floats | None, axes: Axes) -> None:
     last = rows[rows["round"] == rows["round"].iloc[-1]].nlargest(MOST_ACTIONS, "average").sort_values("action")
     for at, (action, label) in enumerate(zip(last["action"], last["label"], strict=True)):
         path = rows[rows["label"] == label]
@@ -191,7 +207,7 @@ def draw_strategy(rows: pd.DataFrame, column: str, target: Any, axes: Axes) -> N
     _by_round(axes, "probability")
 
 
-def draw_simplex(rows: pd.DataFrame, target: Any, axes: Axes) -> None:
+def draw_simplex(rows: pd.DataFrame, target: Floats | None, axes: Axes) -> None:
     corners = np.array([[0, 0], [1, 0], [0.5, math.sqrt(0.75)]])
     axes.plot(*corners[[0, 1, 2, 0]].T, color=INK, linewidth=0.8)
     for (x, y), label in zip(corners, rows["label"], strict=False):

@@ -8,9 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from arena.core.compiled import Floats, Ints
 from arena.reports.panel import COLOURS, INK, Panel, literal
 
-LABELLED_LINKS, LABELLED_NODES, MOST_LINKS = 30, 40, 20_000
+LABELLED_LINKS = 30
+LABELLED_NODES = 40
+MOST_LINKS = 20_000
 
 
 def network_panel(nodes: pd.DataFrame, links: pd.DataFrame, column: str) -> Panel:
@@ -28,53 +31,56 @@ def draw_network(nodes: pd.DataFrame, links: pd.DataFrame, column: str, axes: Ax
         places = _lay_out(len(nodes), index.get_indexer(links["from"]), index.get_indexer(links["to"]))
     links = links.nlargest(MOST_LINKS, column).iloc[::-1]
     start, end = (places[index.get_indexer(links[side])] for side in ("from", "to"))
-    flow, small = links[column].to_numpy(), len(links) <= LABELLED_LINKS
-    share, widest = flow / (flow.max() or 1), 7 if small else 4 if len(links) < 500 else 2.5
-    twin = links.sort_index().groupby(["from", "to"]).cumcount().loc[links.index].to_numpy()[:, None]
-    right = (end - start) @ [[0, -1], [1, 0]]
-    middle = (start + end) / 2 + right * (0.06 + 0.25 * twin)
-    along = np.linspace(0, 1, 9 if small else 3)[:, None, None]
-    curves = (start + (end - start) * along + 4 * along * (1 - along) * (middle - (start + end) / 2)).swapaxes(0, 1)
+    flow = links[column].to_numpy()
+    labelled = len(links) <= LABELLED_LINKS
+    curves = _curves(links, start, end, 9 if labelled else 3)
+    share = flow / (flow.max() or 1)
+    widths = 0.4 + _widest(len(links)) * share
     colours = np.where(share > 1e-4, COLOURS[0], "#cccccc").tolist()
     axes.add_collection(
-        LineCollection(
-            list(curves), linewidths=0.4 + widest * share, colors=colours, alpha=0.8, rasterized=len(links) > 5000
-        )
+        LineCollection(list(curves), linewidths=widths, colors=colours, alpha=0.8, rasterized=len(links) > 5000)
     )
-    if small:
-        for curve, amount in zip(curves, flow, strict=True):
-            axes.annotate("", curve[7], curve[6], arrowprops={"arrowstyle": "-|>", "color": INK})
-            axes.text(
-                curve[4, 0],
-                curve[4, 1],
-                f"{amount:.3g}" if amount > 1e-4 * flow.max() else "0",
-                fontsize=8,
-                ha="center",
-                va="center",
-                bbox=_box("round"),
-            )
+    if labelled:
+        _label_links(curves, flow, axes)
     if len(nodes) <= LABELLED_NODES:
         for name, (x, y) in zip(nodes["node"], places, strict=True):
-            axes.text(
-                x,
-                y,
-                literal(name, 12),
-                fontsize=8,
-                ha="center",
-                va="center",
-                bbox=_box("circle") | {"edgecolor": INK},
-            )
+            box = _box("circle") | {"edgecolor": INK}
+            axes.text(x, y, literal(name, 12), fontsize=8, ha="center", va="center", bbox=box)
     axes.margins(0.08)
     axes.autoscale_view()
     axes.set_aspect("equal", "datalim")
     axes.set_axis_off()
 
 
+def _widest(links: int) -> float:
+    if links <= LABELLED_LINKS:
+        return 7
+    return 4 if links < 500 else 2.5
+
+
+def _curves(links: pd.DataFrame, start: Floats, end: Floats, points: int) -> Floats:
+    """Points along each link, which bows to its right, and further for each parallel link before it."""
+    twin = links.sort_index().groupby(["from", "to"]).cumcount().loc[links.index].to_numpy()[:, None]
+    right = (end - start) @ [[0, -1], [1, 0]]
+    bow = right * (0.06 + 0.25 * twin)
+    along = np.linspace(0, 1, points)[:, None, None]
+    curves: Floats = start + (end - start) * along + 4 * along * (1 - along) * bow
+    return curves.swapaxes(0, 1)
+
+
+def _label_links(curves: Floats, flow: Floats, axes: Axes) -> None:
+    for curve, amount in zip(curves, flow, strict=True):
+        axes.annotate("", curve[7], curve[6], arrowprops={"arrowstyle": "-|>", "color": INK})
+        x, y = curve[4]
+        label = f"{amount:.3g}" if amount > 1e-4 * flow.max() else "0"
+        axes.text(x, y, label, fontsize=8, ha="center", va="center", bbox=_box("round"))
+
+
 def _box(shape: str) -> dict[str, Any]:
     return {"boxstyle": f"{shape},pad=0.25", "facecolor": "white", "edgecolor": "none"}
 
 
-def _lay_out(count: int, tail: Any, head: Any) -> Any:
+def _lay_out(count: int, tail: Ints, head: Ints) -> Any:
     """Place nodes by their hop distances from a few pivots (pivot MDS), which takes time linear in the links."""
     from scipy import sparse
     from scipy.sparse.csgraph import shortest_path

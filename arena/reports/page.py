@@ -16,9 +16,8 @@ from arena.reports.text import facts, grids, printable
 
 def render_page(kind: str, summary: Mapping[str, Any], panels: Sequence[Panel]) -> str:
     source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True).from_string(
-        source
-    )
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    template = environment.from_string(source)
     return template.render(
         kind=kind,
         title=printable(summary.get("name") or summary.get("game") or kind),

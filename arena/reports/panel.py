@@ -43,7 +43,8 @@ def plot_panels(panels: Sequence[Panel], axes: Axes | None) -> Figure:
         panels[0].onto(axes)
         return axes.figure  # type: ignore[return-value]
     columns = min(len(panels), 2)
-    rows, height = math.ceil(len(panels) / columns), max(panel.height for panel in panels)
+    rows = math.ceil(len(panels) / columns)
+    height = max(panel.height for panel in panels)
     figure = pyplot.figure(figsize=(SIZE[0] * columns, height * rows), layout="constrained")
     for at, panel in enumerate(panels, 1):
         panel.onto(figure.add_subplot(rows, columns, at))
@@ -87,4 +88,5 @@ def finish(axes: Axes, x: str, y: str, legend: bool = True) -> None:
     handles = [item for item in (*axes.lines, *axes.collections) if not str(item.get_label()).startswith("_child")]
     if legend and handles:
         labels = [str(item.get_label()) for item in handles]
-        axes.legend(handles, labels, fontsize=8, framealpha=0.8, edgecolor="none", ncols=1 + (len(handles) > 10))
+        columns = 2 if len(handles) > 10 else 1
+        axes.legend(handles, labels, fontsize=8, framealpha=0.8, edgecolor="none", ncols=columns)

@@ -16,7 +16,8 @@ MOST_ENTRANTS = 60
 
 def tournament_panels(standings: pd.DataFrame, cross_table: pd.DataFrame, curves: pd.DataFrame) -> Iterator[Panel]:
     standings = standings.head(MOST_ENTRANTS)
-    names, height = standings["entrant"], max(4.0, 1.2 + 0.17 * len(standings))
+    names = standings["entrant"]
+    height = max(4.0, 1.2 + 0.17 * len(standings))
     yield Panel(
         "ranking",
         "Ranking",
@@ -54,7 +55,8 @@ def draw_ranking(standings: pd.DataFrame, axes: Axes) -> None:
 
 
 def draw_cross_table(table: pd.DataFrame, axes: Axes) -> None:
-    reach, names = np.nanmax(np.abs(table.to_numpy()), initial=0) or 1.0, [literal(name, 24) for name in table.index]
+    reach = np.nanmax(np.abs(table.to_numpy()), initial=0) or 1.0
+    names = [literal(name, 24) for name in table.index]
     image = axes.imshow(table, cmap="RdBu", vmin=-reach, vmax=reach, interpolation="none")
     size = 8 if len(names) < 25 else 6
     axes.set_xticks(range(len(names)), names, rotation=90, fontsize=size)

@@ -7,13 +7,20 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from arena.reports.matches import game_class, paired_measures
 from arena.reports.panel import INK, Panel, finish, literal, log_axis, style
 
 MOST_LINES = 20
+TITLES = {
+    "gap": "Gap of the average play",
+    "last_gap": "Gap of the current play",
+    "last_total_time": "Total travel time",
+}
 
 
 def sweep_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
-    runs, curves = tables["runs"], tables["curves"]
+    runs = tables["runs"]
+    curves = tables["curves"]
     fits: dict[str, float | None] = {}
     for fit in summary["exponents"]:
         fits.setdefault(fit["case"], fit["exponent"])
@@ -28,15 +35,8 @@ def sweep_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
         return
     longest = "The longest matches, averaged over seeds."
     yield Panel("cases_regret", "Regret of the first seat", longest, partial(draw_curves, curves, "regret", False))
-    titles = {
-        "gap": "Gap of the average play",
-        "last_gap": "Gap of the current play",
-        "last_total_time": "Total travel time",
-        "loss": "Total loss",
-    }
-    for column, title in titles.items():
-        if column in curves:
-            yield Panel(f"cases_{column}", title, longest, partial(draw_curves, curves, column, column.endswith("gap")))
+    for column, title in _measure_titles(summary["kind"], curves).items():
+        yield Panel(f"cases_{column}", title, longest, partial(draw_curves, curves, column, column.endswith("gap")))
     if summary["race"]:
         yield Panel(
             "race",
@@ -45,6 +45,13 @@ def sweep_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
             partial(draw_race, pd.DataFrame(summary["race"])),
             fitted=True,
         )
+
+
+def _measure_titles(kind: str, curves: pd.DataFrame) -> dict[str, str]:
+    paired = paired_measures(curves.columns)
+    titles = {"loss": "Total loss", **game_class(kind).measures}
+    titles |= {name: title for name, title in TITLES.items() if name in paired or name.startswith("last_")}
+    return {name: titles.get(name, name) for name in curves if name not in ("case", "round", "regret")}
 
 
 def draw_horizons(runs: pd.DataFrame, fits: Mapping[str, float | None], axes: Axes) -> None:
@@ -72,7 +79,7 @@ def draw_curves(curves: pd.DataFrame, column: str, logarithmic: bool, axes: Axes
         log_axis(axes, "y")
     if column not in ("regret", "loss"):
         log_axis(axes, "x")
-    finish(axes, "round", column.replace("_", " "))
+    finish(axes, "round", literal(column.replace("_", " ")))
 
 
 def draw_race(race: pd.DataFrame, axes: Axes) -> None:

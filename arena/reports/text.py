@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-MOST_ROWS, MOST_ITEMS = 50, 6
+MOST_ROWS = 50
+MOST_ITEMS = 6
 
 
 class Grid(NamedTuple):
@@ -25,7 +26,7 @@ def show(value: Any, digits: int = 6) -> str:
         return "yes" if value else "no"
     if isinstance(value, list):
         items = [f"{round(item, 4) + 0:g}" if isinstance(item, float) else show(item) for item in value[:MOST_ITEMS]]
-        return ", ".join(items + ["..."] * (len(value) > MOST_ITEMS))
+        return ", ".join([*items, "..."] if len(value) > MOST_ITEMS else items)
     if isinstance(value, float):
         return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e13 else f"{value:,.{digits}g}"
     return f"{value:,}" if isinstance(value, int) else printable(value)

@@ -7,7 +7,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, cast
 
 import pandas as pd
 
@@ -15,9 +15,10 @@ from arena.core.checks import choice
 from arena.core.errors import InputError
 from arena.core.text import strict
 from arena.results.folder import new_folder, replace_text, write_manifest
-from arena.results.summary import Summary
+from arena.results.summary import Summary, Titled
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from arena.reports.panel import Panel
@@ -59,7 +60,11 @@ def _read(path: Path) -> pd.DataFrame:
 
 
 class Result:
-    """`summary` is what `--json` prints, `tables` holds DataFrames, and `scenario` says what was asked for."""
+    """`summary` is what `--json` prints, `tables` holds DataFrames, and `scenario` says what was asked for.
+
+    The summary is given as a model, or as a function that makes one when it is first needed. One that was saved comes
+    back as a mapping.
+    """
 
     kind: ClassVar[str]
 
@@ -75,9 +80,21 @@ class Result:
         self.folder: Path | None = None
 
     @functools.cached_property
+    def summary_model(self) -> Summary | Mapping[str, Any]:
+        return self._summary() if callable(self._summary) else self._summary
+
+    @functools.cached_property
     def summary(self) -> dict[str, Any]:
-        summary = self._summary() if callable(self._summary) else self._summary
-        return summary.as_dict() if isinstance(summary, Summary) else dict(strict(dict(summary)))
+        model = self.summary_model
+        return model.as_dict() if isinstance(model, Summary) else dict(strict(dict(model)))
+
+    def titled(self, title: str) -> Self:
+        """The same result, with that title as its summary's `name`."""
+        rest = {key: value for key, value in self.summary.items() if key != "name"}
+        other = object.__new__(type(self))
+        vars(other).update({key: value for key, value in vars(self).items() if key not in ("summary", "summary_model")})
+        other._summary = Titled(name=title, rest=rest)
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         self.store_inputs()
@@ -104,7 +121,7 @@ class Result:
         """The report's figures by name."""
         return {panel.name: panel.figure() for panel in self.panels()}
 
-    def plot(self, name: str | None = None, ax: Any = None) -> Figure:
+    def plot(self, name: str | None = None, ax: Axes | None = None) -> Figure:
         """All figures on one pyplot figure; or the named one, on your own axes if you like."""
         from arena.reports.panel import plot_panels
 
@@ -154,15 +171,15 @@ class Result:
 def _as_text(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
-    text = column.map(lambda cell: " ".join(map(str, cell)) if pd.api.types.is_list_like(cell) else cell).astype(
-        "string"
-    )
+    joined = column.map(lambda cell: " ".join(map(str, cell)) if pd.api.types.is_list_like(cell) else cell)
+    text = joined.astype("string")
     # A spreadsheet may split at a semicolon where the file has commas, so what follows one is a cell too.
     return text.str.replace(r"(^|[;\t\r\n])(\s*[=+\-@])", r"\1'\2", regex=True)
 
 
-def table_property(name: str, doc: str) -> Any:
-    return property(functools.partial(Result.table, name=name), doc=doc)
+def table_property(name: str, doc: str) -> pd.DataFrame:
+    """A property, typed as what it gives."""
+    return cast(pd.DataFrame, property(functools.partial(Result.table, name=name), doc=doc))
 
 
 def summary_property(name: str) -> Any:

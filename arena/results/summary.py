@@ -31,3 +31,11 @@ class Summary:
             elif value is not None or not field.metadata.get("optional"):
                 entries[field.name] = value
         return dict(strict(entries))
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Titled(Summary):
+    """Any other summary, under a title that takes the place of its own name."""
+
+    name: str
+    rest: Mapping[str, Any] = spliced()

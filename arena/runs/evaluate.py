@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,16 +18,31 @@ from arena.core.compiled import Floats
 from arena.core.compiled.draws import resolve_seed
 from arena.core.errors import InputError
 from arena.core.text import distinct
+from arena.engine.game import Game
 from arena.engine.match import Match
 from arena.engine.options import MatchOptions
 from arena.formats.load import GameLike, load_game
 from arena.results.result import Result, table_property
-from arena.runs.reach import is_material, reach_facts, warn_out_of_reach
+from arena.results.summary import Summary, optional, spliced
+from arena.runs.reach import is_material, warn_out_of_reach
 
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
 TAIL = 0.025  # the chance of missing on each side of a 95% interval
+Item = TypeVar("Item")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class EvaluationSummary(Summary):
+    game: str
+    seat: str
+    rounds: int
+    seed: int
+    value: float | None
+    out_of_reach: Sequence[str] | None = optional()
+    policy: Mapping[str, Any] = spliced()  # its scores, which `players` has too
+    players: Mapping[str, Mapping[str, Any]]
 
 
 class Evaluation(Result):
@@ -61,38 +77,53 @@ def evaluate(
     `worst_case` and `exploitability` come from expected rewards, so the policy's own draws add no noise to them if it
     returns weights. `exploitability_low` and `exploitability_high` are a 95% interval over the repeats.
     """
-    game, seed, repeats = load_game(game), resolve_seed(seed), whole("repeats", repeats)
-    own, seats = game.seat_number(seat), range(len(game.seats))
+    game = load_game(game)
+    seed = resolve_seed(seed)
+    repeats = whole("repeats", repeats)
+    own = game.seat_number(seat)
     rounds = game.episode_length(None) if rounds is None else whole("rounds", rounds)
     links = choice("value of actions", actions, ("listed", "links")) == "links" or own in game.unlisted
     agent = _as_agent(policy, window, links)
-    if field is not None and len(seats) == 1:
-        raise InputError(f"{game.name} has one seat, so there is none for a field to take; leave out field")
-    opponents = make_agents(game.standard_field(own, mode) if field is None else field)
-    if not opponents:
-        raise InputError("the field is empty")
-    names = distinct(list(map(str, opponents))) if len(seats) > 1 else [game.name] * len(opponents)
-    value = game.value(own)
-    tables, players, held_back = [], {}, []
-    for player, playing, sees in (
-        ("policy", agent, feedback),
-        ("hedge", make_agent("path-hedge" if links else "hedge"), "full"),
-    ):
-        terms = MatchOptions(rounds, mode, [sees if at == own else "full" for at in seats], by_seat=True)
-        casts = ([playing if at == own else opponent for at in seats] for opponent in opponents)
-        played = [_play(Match(game, cast, terms), own, seed, repeats) for cast in casts]
-        results = Results(*map(np.array, zip(*played, strict=True)))
-        means = {name: getattr(results, name).mean(axis=1) for name in ("mean_reward", "regret", "expected_reward")}
-        tables.append(pd.DataFrame({"player": player, "opponent": names, **means}))
-        players[player] = _scores(tables[-1], rounds) | _exploitability(results, value)
-        if results.held_back.any():
-            held_back.append(player)
+    opponents = _opponents(game, field, own, mode)
+    hedge = make_agent("path-hedge" if links else "hedge")
+    results = {}
+    for player, playing, sees in ("policy", agent, feedback), ("hedge", hedge, "full"):
+        options = MatchOptions(rounds, mode, _by_seat(game, own, sees, "full"), by_seat=True)
+        matches = (Match(game, _by_seat(game, own, playing, other), options) for other in opponents.values())
+        played = [_play(match, own, seed, repeats) for match in matches]
+        results[player] = Results(*map(np.array, zip(*played, strict=True)))
+    held_back = [player for player in results if results[player].held_back.any()]
     warn_out_of_reach(held_back)
-    summary = {"game": game.name, "seat": game.seats[own], "rounds": rounds, "seed": seed, "value": value}
-    return Evaluation(
-        summary | reach_facts(held_back) | players["policy"] | {"players": players},
-        {"field": pd.concat(tables, ignore_index=True)},
+    value = game.value(own)
+    tables = {player: _field_table(player, list(opponents), results[player]) for player in results}
+    scores = {player: _scores(tables[player], rounds) | _exploitability(results[player], value) for player in results}
+    summary = EvaluationSummary(
+        game=game.name,
+        seat=game.seats[own],
+        rounds=rounds,
+        seed=seed,
+        value=value,
+        out_of_reach=held_back or None,
+        policy=scores["policy"],
+        players=scores,
     )
+    return Evaluation(summary, {"field": pd.concat(tables.values(), ignore_index=True)})
+
+
+def _opponents(game: Game, field: Sequence[AgentLike] | None, seat: int, mode: str) -> dict[str, Agent]:
+    """By name. In a game of one seat, the game itself is the opponent."""
+    alone = len(game.seats) == 1
+    if field is not None and alone:
+        raise InputError(f"{game.name} has one seat, so there is none for a field to take; leave out field")
+    agents = make_agents(game.standard_field(seat, mode) if field is None else field)
+    if not agents:
+        raise InputError("the field is empty")
+    names = distinct([game.name if alone else str(agent) for agent in agents])
+    return dict(zip(names, agents, strict=True))
+
+
+def _by_seat(game: Game, seat: int, own: Item, others: Item) -> list[Item]:
+    return [own if at == seat else others for at in range(len(game.seats))]
 
 
 def _as_agent(policy: AgentLike, window: int | None, links: bool) -> Agent:
@@ -135,10 +166,16 @@ def _play(match: Match, seat: int, seed: int, repeats: int) -> Results:
 
 
 def _secured(match: Match, seat: int) -> float:
-    payoff, strategy = match.layout.settings[seat].payoff, match.vector("strategy", seat)
+    payoff = match.layout.settings[seat].payoff
+    strategy = match.vector("strategy", seat)
     if payoff is None or not np.allclose(strategy, match.vector("average", seat) / match.state.weight, 0, 1e-9):
         return math.nan
     return float((strategy @ payoff).min())
+
+
+def _field_table(player: str, opponents: list[str], results: Results) -> pd.DataFrame:
+    means = {name: getattr(results, name).mean(axis=1) for name in ("mean_reward", "regret", "expected_reward")}
+    return pd.DataFrame({"player": player, "opponent": opponents, **means})
 
 
 def _scores(results: pd.DataFrame, rounds: int) -> dict[str, Any]:

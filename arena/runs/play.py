@@ -1,36 +1,37 @@
 """Playing a match."""
 
 import contextlib
-import dataclasses
 import functools
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pettingzoo import ParallelEnv
 
 from arena.agent.registry import AgentLike, describe, make_agents
 from arena.core.checks import within_limit
 from arena.core.chunks import Progress, chunk_sizes, deferred_interrupt
 from arena.core.compiled.draws import resolve_seed
-from arena.engine.game import Game
 from arena.engine.match import Match
 from arena.engine.options import MatchOptions
-from arena.formats.load import load_game
+from arena.formats.load import GameLike, load_game
 from arena.results.folder import new_folder
 from arena.results.result import Folder
+from arena.runs.options import options_for
 from arena.runs.reach import held_back, warn_out_of_reach
-from arena.runs.run import Run, summarise
+from arena.runs.run import Run, run_summary
 from arena.runs.schedule import Schedule
 from arena.runs.stepping import Stepper, is_environment
-from arena.runs.trajectory import BATCH_CELLS, Trajectory, final_summary, is_confined
+from arena.runs.trajectory import BATCH_CELLS, Trajectory, final_seats, is_confined
 
 MAX_LOG_CELLS = 300_000_000  # in memory; a log that streams to a folder has no limit
 
 
 def play(
-    game: Any,
+    game: GameLike | ParallelEnv,
     agents: AgentLike | Sequence[AgentLike],
     rounds: int | None = None,
     *,
@@ -65,37 +66,36 @@ def play(
 
     Ctrl-C ends the match early, with a warning, and `summary["partial"]` is then true.
     """
-    env = game if is_environment(game) else None
+    env: Any = game if is_environment(game) else None
     if env:
         inner = env.unwrapped.match.options
         game = env.unwrapped.game.with_fixed_actions()
-        mode, feedback = mode or inner.mode, feedback or inner.feedback
+        mode = mode or inner.mode
+        feedback = feedback or inner.feedback
         rounds = env.unwrapped.max_cycles if rounds is None else rounds
-    game, seed, cast = load_game(game), resolve_seed(seed), make_agents(agents)
-    terms = MatchOptions(
-        game.default_rounds if rounds is None else rounds,
-        "sampled" if mode is None else mode,
-        "full" if feedback is None else feedback,
-        noise,
-        alternate,
-        averaging,
-        swap,
-        switches,
-        by_seat,
+    game = load_game(game)
+    seed = resolve_seed(seed)
+    cast = make_agents(agents)
+    options = MatchOptions(
+        rounds=game.default_rounds if rounds is None else rounds,
+        mode="sampled" if mode is None else mode,
+        feedback="full" if feedback is None else feedback,
+        noise=noise,
+        alternate=alternate,
+        averaging=averaging,
+        swap=swap,
+        switches=switches,
+        by_seat=by_seat,
     )
-    match = Match(game, cast, terms if env else terms_for(game, terms))
+    match = Match(game, cast, options if env else options_for(game, options))
     scenario = {"agents": list(map(describe, cast)), "seed": seed, "log": log, **vars(match.options), "title": title}
-    scenario |= {"stepped": True} if env else {}
+    if env:
+        scenario["stepped"] = True
     run = run_match(match, scenario, out, progress, Stepper(env, match, seed).play if env else match.play)
-    if run.scenario["played"] < terms.rounds:
+    if run.scenario["played"] < options.rounds:
         warnings.warn(f"interrupted after {run.scenario['played']:,} rounds; the run is partial", stacklevel=2)
     warn_out_of_reach(run.held_back)
     return run
-
-
-def terms_for(game: Game, terms: MatchOptions) -> MatchOptions:
-    """Populations split their demand, so they always play in mixed mode."""
-    return dataclasses.replace(terms, mode="mixed") if game.splits else terms
 
 
 def run_match(
@@ -110,32 +110,49 @@ def run_match(
     if out is None:
         within_limit("logged numbers", len(schedule) * match.row_width, MAX_LOG_CELLS, "give out=, or log less often")
     with contextlib.nullcontext() if out is None else new_folder(Path(out)) as folder, deferred_interrupt() as pressed:
-        trajectory, played, stop = Trajectory(match, folder), 0, scenario.get("played", match.options.rounds)
+        trajectory = Trajectory(match, folder)
         match.restart(scenario["seed"])
-        most = BATCH_CELLS // match.row_width * schedule.every + 1 if schedule.every else 10**9
-        sizes = chunk_sizes(1 if match.callbacks or match.starts[-1] > 200 else 2000, most)
-        while played < stop:
-            stop = played + 1 if pressed.is_set() else stop  # one more round, so that the last is logged as usual
-            until = min(played + next(sizes), stop)
-            due = schedule.between(played, until)
-            match.log_at(np.union1d(due, [stop]) if until == stop < match.options.rounds else due)
-            try:
-                advance(until)
-            except KeyboardInterrupt:  # pressed twice, or inside an agent written in Python
-                until = stop = match.state.round
-                if not stop:
-                    raise
-                if stop not in (trajectory.last["round"], *match.logged()["round"][-1:]):
-                    match.log_now()
-            trajectory.add(match.logged())
-            played = until
-            if progress:
-                progress(played / match.options.rounds)
-        summary = functools.partial(summarise, match, trajectory.last, scenario)
+        stop = scenario.get("played", match.options.rounds)
+        played = _play_logged(trajectory, schedule, stop, advance, pressed, progress)
+        summary = functools.partial(run_summary, match, trajectory.last, scenario)
         run = Run(summary, trajectory.close() | match.game.outcome(match), scenario | {"played": played})
         run.game = match.game
         if is_confined(match):  # the rest of the summary can wait until it is asked for
-            run.held_back = held_back(final_summary(match, trajectory.last)["seats"], played)
+            run.held_back = held_back(final_seats(match, trajectory.last), played)
         if folder:
             run.write(folder)
     return run
+
+
+def _play_logged(
+    trajectory: Trajectory,
+    schedule: Schedule,
+    stop: int,
+    advance: Callable[[int], None],
+    pressed: threading.Event,
+    progress: Progress | None,
+) -> int:
+    """Play in chunks to round `stop`, or until Ctrl-C is pressed, and return the rounds played."""
+    match = trajectory.match
+    most = BATCH_CELLS // match.row_width * schedule.every + 1 if schedule.every else 10**9
+    sizes = chunk_sizes(1 if match.callbacks or match.starts[-1] > 200 else 2000, most)
+    played = 0
+    while played < stop:
+        if pressed.is_set():
+            stop = played + 1  # one more round, so that the last is logged as usual
+        until = min(played + next(sizes), stop)
+        due = schedule.between(played, until)
+        match.log_at(np.union1d(due, [stop]) if until == stop < match.options.rounds else due)
+        try:
+            advance(until)
+        except KeyboardInterrupt:  # pressed twice, or inside an agent written in Python
+            until = stop = match.state.round
+            if not stop:
+                raise
+            if stop not in (trajectory.last["round"], *match.logged()["round"][-1:]):
+                match.log_now()
+        trajectory.add(match.logged())
+        played = until
+        if progress:
+            progress(played / match.options.rounds)
+    return played

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,15 +17,32 @@ from arena.engine.game import Game
 from arena.engine.log import Records
 from arena.engine.match import Match
 from arena.results.result import Result, table_property
-from arena.runs.reach import held_back, reach_facts
+from arena.results.summary import Summary, optional, spliced
+from arena.runs.reach import held_back
 from arena.runs.schedule import Schedule
 from arena.runs.storing import restore_game, store_game
-from arena.runs.trajectory import final_summary
+from arena.runs.trajectory import final_measures, final_seats
 
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
 FIGURE_TABLES = ("nodes", "links", "equilibrium")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RunSummary(Summary):
+    name: str | None = optional()
+    game: str
+    kind: str
+    rounds: int
+    seed: int | None
+    mode: str
+    feedback: str | Sequence[str]
+    partial: bool
+    facts: Mapping[str, Any] = spliced()  # the game's own
+    out_of_reach: Sequence[str] | None = optional()
+    measures: Mapping[str, float] = spliced()
+    seats: Mapping[str, Mapping[str, Any]]
 
 
 class Run(Result):
@@ -69,7 +87,8 @@ class Run(Result):
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        part, wanted = self.tables.parts[name], schedule.sample(self.summary["rounds"])
+        part = self.tables.parts[name]
+        wanted = schedule.sample(self.summary["rounds"])
         if not isinstance(part, Path):
             return self.tables[name][self.tables[name]["round"].isin(wanted)]
         with pq.ParquetFile(part, pre_buffer=False) as file:  # in batches, since the whole may not fit in memory
@@ -82,14 +101,27 @@ class Run(Result):
         return list(match_panels(self.summary, self.figure_tables()))
 
 
-def summarise(match: Match, row: Records, scenario: dict[str, Any]) -> dict[str, Any]:
-    """A run's summary, from its last logged row and what is known of the game."""
-    game, final, rounds = match.game, final_summary(match, row), int(row["round"])
-    summary: dict[str, Any] = {"name": scenario["title"]} if scenario.get("title") else {}
-    summary |= {"game": game.name, "kind": game.kind, "rounds": rounds, "seed": scenario.get("seed")}
-    summary |= {
-        "mode": match.options.mode,
-        "feedback": match.options.feedback,
-        "partial": rounds < match.options.rounds,
-    }
-    return summary | game.facts(final, rounds) | reach_facts(held_back(final["seats"], rounds)) | final
+def run_summary(match: Match, row: Records, scenario: Mapping[str, Any]) -> RunSummary:
+    """From a run's last logged row, and what is known of the game."""
+    rounds = int(row["round"])
+    measures = final_measures(match, row)
+    seats = final_seats(match, row)
+    return RunSummary(
+        name=scenario.get("title") or None,
+        game=match.game.name,
+        kind=match.game.kind,
+        rounds=rounds,
+        seed=scenario.get("seed"),
+        mode=match.options.mode,
+        feedback=match.options.feedback,
+        partial=rounds < match.options.rounds,
+        facts=match.game.facts({**measures, "seats": seats}, rounds),
+        out_of_reach=held_back(seats, rounds) or None,
+        measures=measures,
+        seats=seats,
+    )
+
+
+def summarise(match: Match, row: Records, scenario: Mapping[str, Any]) -> dict[str, Any]:
+    """The same as a dict, from which a recording makes its own."""
+    return run_summary(match, row, scenario).as_dict()

@@ -6,7 +6,9 @@ from arena.core.checks import whole
 from arena.core.compiled import Ints
 from arena.core.errors import InputError
 
-POINTS, FEWEST_POINTS, AUTO_CELLS = 1000, 20, 8_000_000
+POINTS = 1000
+FEWEST_POINTS = 20
+AUTO_CELLS = 8_000_000
 
 
 def spaced_rounds(rounds: int, points: int) -> Ints:
@@ -14,9 +16,9 @@ def spaced_rounds(rounds: int, points: int) -> Ints:
     if rounds <= points:
         return np.arange(1, rounds + 1)
     spaced = np.rint(float(rounds) ** np.linspace(0, 1, points)[:-1]).astype(np.int64)
-    return np.append(
-        np.minimum(np.maximum(spaced, np.arange(1, points)), np.arange(rounds - points + 1, rounds)), rounds
-    )
+    earliest = np.arange(1, points)  # so that no two are the same
+    latest = np.arange(rounds - points + 1, rounds)
+    return np.append(np.minimum(np.maximum(spaced, earliest), latest), rounds)
 
 
 class Schedule:
@@ -26,9 +28,12 @@ class Schedule:
         if isinstance(log, str) and log not in ("auto", "all") and not log.isdecimal():
             raise InputError(f'log must be "auto", "all" or a whole number N, for every Nth round, not {log!r}')
         self.rounds = rounds
-        self.every = (
-            0 if log == "auto" else 1 if log == "all" else whole("log", int(log) if isinstance(log, str) else log)
-        )
+        if log == "auto":
+            self.every = 0
+        elif log == "all":
+            self.every = 1
+        else:
+            self.every = whole("log", int(log) if isinstance(log, str) else log)
         self._auto = spaced_rounds(rounds, min(points, max(AUTO_CELLS // width, FEWEST_POINTS)))
 
     def __len__(self) -> int:

@@ -1,9 +1,12 @@
 """From the engine's logged rows to tables and a summary."""
 
+import functools
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from arena.core.compiled import Floats, Ints
@@ -21,19 +24,21 @@ def is_confined(match: Match) -> bool:
 
 def seat_columns(match: Match, rows: Records) -> dict[str, Floats]:
     """The ledger's columns, each a round by a group of seats."""
-    terms = match.options
     columns = {name: rows["seats"][name] for name in FIELDS}
     expected = np.array([agent.bound_is_expected for agent in match.groups.agents])
     if expected.any():
         columns["expected_bound"] = np.where(expected, columns["bound"], np.nan)
         columns["bound"] = np.where(expected, np.nan, columns["bound"])
-    unasked = ["swap_regret"] * (not terms.swap) + ["tracking_regret"] * (terms.switches is None)
+    if not match.options.swap:
+        del columns["swap_regret"]
+    if match.options.switches is None:
+        del columns["tracking_regret"]
     if not is_confined(match):
-        unasked.append("out_of_reach")
-    return {name: values for name, values in columns.items() if name not in unasked}
+        del columns["out_of_reach"]
+    return columns
 
 
-def _text(names: Any, indices: Ints) -> pa.Array:
+def _text(names: Iterable[str], indices: Ints) -> pa.Array:
     return pa.array(list(names), pa.large_string()).take(indices)
 
 
@@ -53,10 +58,12 @@ def rounds_table(match: Match, rows: Records) -> pa.Table:
 def strategies_table(match: Match, rows: Records) -> pa.Table:
     groups = match.groups
     group, action = np.zeros((2, groups.columns), np.int64)
-    label, labels = np.zeros(rows["probability"].shape, np.int64), []  # type: ignore[var-annotated]
+    label = np.zeros(rows["probability"].shape, np.int64)
+    labels: list[str] = []
     for block in groups.blocks:
         numbers = codes = np.arange(block.columns.stop - block.columns.start)
-        group[block.columns], action[block.columns] = block.group, numbers
+        group[block.columns] = block.group
+        action[block.columns] = numbers
         if match.layout.grows:
             names = rows["names"][:, block.columns].astype(np.int64)
             numbers = np.unique(names[names > 0]) - 1
@@ -79,30 +86,31 @@ def strategies_table(match: Match, rows: Records) -> pa.Table:
 BUILDERS = {"rounds": rounds_table, "strategies": strategies_table}
 
 
-def final_summary(match: Match, row: Records) -> dict[str, Any]:
-    """What the last logged row says."""
-    rows = row[None]
+def final_measures(match: Match, row: Records) -> dict[str, float]:
+    return dict(zip(match.game.measures, row["measures"], strict=True))
+
+
+def final_seats(match: Match, row: Records) -> dict[str, dict[str, Any]]:
+    """What the last logged row says of each group of seats."""
     groups = match.groups
     columns = {name: values[0].tolist() for name, values in seat_columns(match, row[None]).items()}
     del columns["action"], columns["reward"]
-    averages = {
-        block.group: rows["average"][0, block.columns][
-            rows["names"][0, block.columns] > 0 if match.layout.grows else slice(None)
-        ]
-        for block in groups.blocks
-    }
-    seats = {
+    averages = {}
+    for block in groups.blocks:
+        held = row["names"][block.columns] > 0 if match.layout.grows else slice(None)
+        averages[block.group] = row["average"][block.columns][held]
+    return {
         name: {"agent": str(agent), **{key: values[at] for key, values in columns.items()}, "average": averages.get(at)}
         for at, (name, agent) in enumerate(zip(groups.names, groups.agents, strict=True))
     }
-    return dict(zip(match.game.measures, rows["measures"][0], strict=True)) | {"seats": seats}
 
 
 class Trajectory:
     """Collects logged rows: in memory, or with a folder, in Parquet files as they come."""
 
     def __init__(self, match: Match, folder: Path | None) -> None:
-        self.match, self.folder = match, folder
+        self.match = match
+        self.folder = folder
         self.last = np.zeros((), match.record_type)
         self._held: list[Records] = []
         self._cells = 0
@@ -111,16 +119,23 @@ class Trajectory:
     def add(self, rows: Records) -> None:
         if len(rows):
             self._held.append(rows)
-            self.last, self._cells = rows[-1, ...], self._cells + len(rows) * self.match.row_width
+            self.last = rows[-1, ...]
+            self._cells += len(rows) * self.match.row_width
         if self._cells > BATCH_CELLS:
             self._flush()
+
+    def _take_held(self) -> Records:
+        rows = np.concatenate(self._held)
+        self._held = []
+        self._cells = 0
+        return rows
 
     def _flush(self) -> None:
         if self.folder is None or not self._held:
             return
         import pyarrow.parquet as pq
 
-        rows, self._held, self._cells = np.concatenate(self._held), [], 0
+        rows = self._take_held()
         for name, build in BUILDERS.items():
             table = build(self.match, rows)
             if name not in self._writers:
@@ -136,5 +151,9 @@ class Trajectory:
             writer.close()
         if self.folder:
             return {name: self.folder.absolute() / f"{name}.parquet" for name in BUILDERS}
-        rows, self._held = np.concatenate(self._held), []
-        return {name: lambda build=build: build(self.match, rows).to_pandas() for name, build in BUILDERS.items()}  # type: ignore[misc]
+        rows = self._take_held()
+        return {name: functools.partial(_frame, build, self.match, rows) for name, build in BUILDERS.items()}
+
+
+def _frame(build: Callable[[Match, Records], pa.Table], match: Match, rows: Records) -> pd.DataFrame:
+    return build(match, rows).to_pandas()

@@ -1,20 +1,21 @@
 """What a sweep's table of matches says about its cases."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+LEADING = ("mean_reward", "regret", "bound", "gap", "last_gap", "last_total_time")  # a case's first columns
 
 
 def _longest(runs: pd.DataFrame) -> pd.DataFrame:
     return runs[runs["rounds"] == runs.groupby("case")["rounds"].transform("max")]
 
 
-def case_means(runs: pd.DataFrame) -> Any:
+def case_means(runs: pd.DataFrame, measures: Iterable[str]) -> Any:
     """Each case's longest matches, averaged over seeds."""
-    columns = [
-        name for name in ("mean_reward", "regret", "bound", "gap", "last_gap", "last_total_time") if name in runs
-    ]
+    columns = [name for name in dict.fromkeys([*LEADING, *measures]) if name in runs]
     return _longest(runs).groupby(["case", "seat"], sort=False, as_index=False)[columns].mean().to_dict("records")
 
 

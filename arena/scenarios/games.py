@@ -10,10 +10,12 @@ from arena.formats.files import only_options, split_options
 from arena.formats.load import NETWORK_OPTIONS, ROUTE_OPTIONS, load_game, load_network
 from arena.games.experts import ExpertAdvice
 from arena.games.matrix import MatrixGame
+from arena.games.normal_form import NormalForm
 from arena.networks.network import Network
 from arena.scenarios.schema import Described
 
 NETWORK_KEYS = ("links", "trips", "source", "target", "demand", "zones", "positions", "name", "ignore")
+SPELT_OUT = ("payoff", "payoffs", "links", "losses", "opinions")  # each holds a game itself
 
 
 def beside(folder: Path, text: Any) -> Any:
@@ -33,13 +35,10 @@ def _located(described: Described, folder: Path) -> tuple[Any, dict[str, Any]]:
     table = {
         key: beside(folder, value) if key in ("file", "trips", "traffic") else value for key, value in described.items()
     }
-    spelt_out = table.keys() & {"links", "payoff", "losses", "opinions"} or isinstance(table.get("loss"), list)
-    if spelt_out:
+    if table.keys() & SPELT_OUT or isinstance(table.get("loss"), list):
         return None, table
     if not table.keys() & {"file", "name"}:
-        raise unknown(
-            "key for a game", next(iter(table), ""), ["name", "file", "payoff", "loss", "links", "losses", "opinions"]
-        )
+        raise unknown("key for a game", next(iter(table), ""), ["name", "file", "loss", *SPELT_OUT])
     source = table.pop("file" if "file" in table else "name")
     if not isinstance(source, str):
         raise InputError(f"a game's name or file must be text, not {source!r}")
@@ -63,6 +62,8 @@ def make_game(described: Described, folder: Path) -> Game:
     source, table = _located(described, folder)
     if source is not None:
         return load_game(source, **table)
+    if "payoffs" in table:
+        return build("game", NormalForm, table)
     if "links" not in table:
         return build("game", ExpertAdvice if table.keys() & {"losses", "opinions"} else MatrixGame, table)
     only_options(table, *NETWORK_KEYS, *ROUTE_OPTIONS)

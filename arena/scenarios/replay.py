@@ -1,9 +1,8 @@
 """Opening a saved result of any kind, and playing it again."""
 
-import dataclasses
 import importlib
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from arena.engine.match import Match
 from arena.engine.options import MatchOptions
 from arena.results.folder import read_manifest
 from arena.results.result import Folder, Result
+from arena.runs.options import options_in
 from arena.runs.play import run_match
 from arena.runs.run import Run
 from arena.runs.storing import OfGames, require_same_rules
@@ -38,16 +38,36 @@ KINDS = {
 TOLERANCE = 1e-6  # of each column's largest value; another processor may differ in the last bits
 
 
-def load_run(folder: Folder) -> Any:
+class Comparison(TypedDict):
+    same: bool
+    difference: float | None  # the largest, as a share of its column's largest value; None if that has no size
+    column: str | None  # where it is, unless the tables are the same
+
+
+def load_run(folder: Folder) -> Result:
     """Whatever was saved there: a run, a sweep, a tournament or a solver's answer. Tables are read when first used."""
     manifest = read_manifest(Path(folder))
     module, _, name = KINDS[choice("kind of result", manifest["kind"], KINDS)].partition(":")
-    return getattr(importlib.import_module(module), name).from_manifest(Path(folder), manifest)
+    kind: type[Result] = getattr(importlib.import_module(module), name)
+    return kind.from_manifest(Path(folder), manifest)
 
 
-def replay(saved: Folder | Result, *, progress: Progress | None = None) -> dict[str, Any]:
+def replay(saved: Folder | Result, *, progress: Progress | None = None) -> Comparison:
     """Play a run, sweep or tournament again from what it stores, and say whether the tables come out the same."""
     old = saved if isinstance(saved, Result) else load_run(saved)
+    new, compared = _play_again(old, progress)
+    differences = {
+        f"{name}.{column}": size
+        for name in compared
+        for column, size in _differences(old.tables[name], new.tables[name]).items()
+    }
+    worst = max(differences, key=differences.__getitem__)
+    same = bool(differences[worst] <= TOLERANCE)
+    return Comparison(same=same, difference=strict(differences[worst]), column=None if same else worst)
+
+
+def _play_again(old: Result, progress: Progress | None) -> tuple[Result, list[str]]:
+    """The new result, and the names of the tables to compare."""
     scenario = old.scenario
     if scenario.get("stepped"):
         raise InputError(
@@ -57,29 +77,15 @@ def replay(saved: Folder | Result, *, progress: Progress | None = None) -> dict[
     if type(old) is Run:
         if "game" in scenario:
             require_same_rules(scenario["game"], old.game)
-        terms = MatchOptions(**{field.name: scenario[field.name] for field in dataclasses.fields(MatchOptions)})
-        match = Match(old.game, make_agents(scenario["agents"]), terms)
-        new: Result = run_match(match, scenario, None, progress, match.play)
-        compared = ["rounds", "strategies"]
-    elif isinstance(old, Sweep):
-        points = [
-            Point(**p | {"agents": make_agents(p["agents"]), "terms": MatchOptions(**p["terms"])})
-            for p in scenario["points"]
-        ]
-        new, compared = run_sweep(games, points, scenario["target_gap"], progress=progress), ["runs"]
-    elif isinstance(old, Tournament):
-        options = {key: value for key, value in scenario.items() if key not in ("games", "names", "identity")}
-        new, compared = tournament(games, **options, progress=progress), ["matches"]
-    else:
-        raise InputError(f"only runs, sweeps and tournaments can be played again, and this is a {old.kind}")
-    differences = {
-        f"{name}.{column}": size
-        for name in compared
-        for column, size in _differences(old.tables[name], new.tables[name]).items()
-    }
-    worst = max(differences, key=differences.__getitem__)
-    same = differences[worst] <= TOLERANCE
-    return dict(strict({"same": same, "difference": differences[worst], "column": None if same else worst}))
+        match = Match(old.game, make_agents(scenario["agents"]), MatchOptions(**options_in(scenario)))
+        return run_match(match, scenario, None, progress, match.play), ["rounds", "strategies"]
+    if isinstance(old, Sweep):
+        points = list(map(Point.restore, scenario["points"]))
+        return run_sweep(games, points, scenario["target_gap"], progress=progress), ["runs"]
+    if isinstance(old, Tournament):
+        arguments = {key: value for key, value in scenario.items() if key not in ("games", "names", "identity")}
+        return tournament(games, **arguments, progress=progress), ["matches"]
+    raise InputError(f"only runs, sweeps and tournaments can be played again, and this is a {old.kind}")
 
 
 def _differences(old: pd.DataFrame, new: pd.DataFrame) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """What a scenario file may say."""
 
+import dataclasses
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
@@ -9,7 +10,10 @@ import pydantic
 
 from arena.core.checks import choice
 from arena.core.errors import InputError, unknown
+from arena.engine.options import MatchOptions
 from arena.formats.files import read_text
+from arena.runs.options import OPTION_NAMES
+from arena.tournaments.plan import OFFERED_OPTIONS
 
 Described = str | dict[str, Any]  # a text form, or a table
 Count = int | float  # so that 1e6 may be written
@@ -20,35 +24,34 @@ class Scenario(pydantic.BaseModel, extra="forbid", strict=True, defer_build=True
     title: str | None = None
 
 
-class Play(Scenario):
+def _with_options(names: Collection[str]) -> Any:
+    """A scenario with those of `MatchOptions`' fields that have a default. Each kind has its own for `rounds`."""
+    fields: dict[str, Any] = {
+        field.name: (field.type, field.default)
+        for field in dataclasses.fields(MatchOptions)
+        if field.name in names and field.default is not dataclasses.MISSING
+    }
+    return pydantic.create_model("WithOptions", __base__=Scenario, **fields)
+
+
+class Play(_with_options(OPTION_NAMES)):  # type: ignore[misc]
     game: Described | None = None
     agents: Described | list[Described] | None = None
     rounds: Count | None = None
     seed: int | None = None
-    mode: str = "sampled"
-    feedback: str | list[str] = "full"
     log: str | int = "auto"
-    alternate: bool = False
-    averaging: str = "uniform"
-    noise: float = 0.0
-    swap: bool = False
-    switches: int | None = None
-    by_seat: bool = False
     target_gap: float | None = None
-    sweep: dict[str, list[Any]] = {}
+    sweep: dict[str, list[Any]] = pydantic.Field(default_factory=dict)
 
 
-class Tournament(Scenario):
+class Tournament(_with_options(OFFERED_OPTIONS)):  # type: ignore[misc]
     games: list[Described]
     agents: list[Described]
-    field: list[Described] = []
+    field: list[Described] = pydantic.Field(default_factory=list)
     rounds: Count = 1000
     repeats: Count = 5
     seed: int | None = None
     self_play: bool = False
-    mode: str = "sampled"
-    feedback: str = "full"
-    noise: float = 0.0
     time_limit: float | None = None
 
 
@@ -79,9 +82,8 @@ def read_scenario(path: Path) -> Scenario:
         content = _lower_keys(tomllib.loads(read_text(path)))
     except (ValueError, RecursionError) as error:
         raise error if isinstance(error, InputError) else InputError(f"it is not valid TOML: {error}") from None
-    return validate(
-        KINDS[choice("kind", content.get("kind", "tournament" if "games" in content else "play"), KINDS)], content
-    )
+    kind = content.get("kind", "tournament" if "games" in content else "play")
+    return validate(KINDS[choice("kind", kind, KINDS)], content)
 
 
 def _lower_keys(content: dict[str, Any], only: Collection[str] | None = None) -> dict[str, Any]:

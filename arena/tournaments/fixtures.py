@@ -6,12 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.core.compiled import Floats
+from arena.engine.log import FIELDS
 from arena.engine.match import Match
-from arena.runs.play import terms_for
+from arena.runs.options import options_for
 from arena.runs.reach import is_material
 from arena.tournaments.plan import TournamentPlan
 
 BATCH_WORK = 30_000_000  # in the units of `Game.round_cost`: about a tenth of a second
+RESTART_WORK = 10_000  # what a match costs beyond its rounds
+MEAN_REWARD = FIELDS.index("mean_reward")
+BEST_MEAN_REWARD = FIELDS.index("best_mean_reward")
+REGRET = FIELDS.index("regret")
+OUT_OF_REACH = FIELDS.index("out_of_reach")
 
 
 class MatchResult(NamedTuple):
@@ -24,47 +31,43 @@ class MatchResult(NamedTuple):
     held_back: tuple[int, ...] = ()  # the sides whose best path was out of reach
 
 
-def needs_sandbox(plan: TournamentPlan, match: int) -> bool:
-    return not all(plan.agents[agent].is_trusted() for agent in plan.fixtures[match // plan.repeats].entrants)
-
-
 def batches(plan: TournamentPlan, matches: list[int], workers: int) -> Iterator[list[int]]:
     """Short matches go together. One with a user's code in it goes alone, to be saved as soon as it ends."""
+    most = max(len(matches) // (4 * workers), 1) if workers > 1 else len(matches)
     batch: list[int] = []
-    work, most = 0, max(len(matches) // (4 * workers), 1) if workers > 1 else len(matches)
+    work = 0
     for fixture, group in itertools.groupby(matches, lambda match: match // plan.repeats):
-        if needs_sandbox(plan, fixture * plan.repeats):
+        if plan.untrusted_sides(fixture * plan.repeats):
             yield from ([match] for match in group)
             continue
-        cost = plan.terms.rounds * plan.games[plan.fixtures[fixture].game].round_cost(plan.terms.mode) + 10_000
+        game = plan.games[plan.fixtures[fixture].game]
+        cost = plan.options.rounds * game.round_cost(plan.options.mode) + RESTART_WORK
         for match in group:
             batch.append(match)
-            if (work := work + cost) >= BATCH_WORK or len(batch) >= most:
+            work += cost
+            if work >= BATCH_WORK or len(batch) >= most:
                 yield batch
-                batch, work = [], 0
+                batch = []
+                work = 0
     if batch:
         yield batch
 
 
 def open_fixture(plan: TournamentPlan, fixture: int) -> Match:
     game = plan.games[plan.fixtures[fixture].game]
-    match = Match(game, [plan.agents[agent] for agent in plan.fixtures[fixture].entrants], terms_for(game, plan.terms))
+    agents = [plan.agents[agent] for agent in plan.fixtures[fixture].entrants]
+    match = Match(game, agents, options_for(game, plan.options))
     match.log_at(plan.logged_rounds)
     return match
 
 
 def player(plan: TournamentPlan, match: Match) -> Callable[[int], MatchResult]:
     """A function that plays any repeat of an open fixture. It builds no `Run`, which would cost more than the match."""
-    rounds = plan.terms.rounds
-    log = match.state.rows[: len(plan.logged_rounds)]
-    # The place in the log of each of its numbers, which is quicker to take from than the records are.
-    places = np.arange(log.size).reshape(log.shape).view(np.float64).view(match.record_type)[:, 0]["seats"]
-    fields = [places[name].view(np.int64) for name in ("mean_reward", "best_mean_reward", "regret", "out_of_reach")]
-    by_group = np.concatenate([fields[0][-1:], fields[1][-1:], fields[2], fields[3][-1:]]).T
-    groups = match.seats.every("group")
-    sides = [sorted(set(groups[side::2].tolist())) or [0] for side in range(2)]
-    cells = [by_group[side] for side in sides]
+    rounds = plan.options.rounds
     chunk = BATCH_WORK // (15 + match.starts[-1]) + 1  # so that Ctrl-C is noticed
+    records = match.state.rows[: len(plan.logged_rounds)].view(match.record_type)[:, 0]
+    log = records["seats"].view((np.float64, len(FIELDS)))  # by round, group and field; each repeat writes it anew
+    sides = _groups_by_side(match)
 
     def play(number: int) -> MatchResult:
         match.restart(plan.match_seed(number))
@@ -72,14 +75,28 @@ def player(plan: TournamentPlan, match: Match) -> Callable[[int], MatchResult]:
             match.play(min(until, rounds))
         numbers: list[float] = []
         held_back: tuple[int, ...] = ()
-        for side, own in enumerate(cells):
-            *figures, out_of_reach = (log.take(own[0]) if len(own) == 1 else log.take(own).mean(axis=0)).tolist()
-            numbers += figures
-            if is_material(out_of_reach, figures[1], rounds):
+        for side, groups in enumerate(sides):
+            ledger = _mean_over(groups, log)
+            last = ledger[-1].tolist()
+            numbers += [last[MEAN_REWARD], last[BEST_MEAN_REWARD], *ledger[:, REGRET].tolist()]
+            if is_material(last[OUT_OF_REACH], last[BEST_MEAN_REWARD], rounds):
                 held_back += (side,)
         return MatchResult(number, numbers, held_back=held_back)
 
     return play
+
+
+def _groups_by_side(match: Match) -> list[list[int]]:
+    """The log's groups in which each side has seats. The only seat of a game stands for both sides."""
+    groups = match.seats.every("group").tolist()
+    return [sorted(set(groups[side::2])) or groups for side in range(2)]
+
+
+def _mean_over(groups: list[int], log: Floats) -> Floats:
+    if len(groups) == 1:  # a mean would cost a tenth as much as a short match
+        return log[:, groups[0]]
+    mean: Floats = log[:, groups].mean(axis=1)
+    return mean
 
 
 def play_trusted(plan: TournamentPlan, matches: list[int]) -> list[MatchResult]:

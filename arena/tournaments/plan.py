@@ -3,10 +3,8 @@
 import dataclasses
 import functools
 import hashlib
-import inspect
 import itertools
 import json
-import sys
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -14,17 +12,20 @@ import cloudpickle
 from arena.agent.base import Agent
 from arena.agent.registry import describe
 from arena.core.compiled import Ints
+from arena.core.compiled.faults import is_own
 from arena.engine.game import Game
 from arena.engine.options import MatchOptions
 from arena.runs.schedule import spaced_rounds
 from arena.runs.storing import fingerprint
+from arena.workers.identity import agent_code, class_digest
 
 CURVE_POINTS = 10
 NOBODY = -1
+OFFERED_OPTIONS = ("rounds", "mode", "feedback", "noise")  # those of `MatchOptions` that a tournament takes
 
 
 class Fixture(NamedTuple):
-    """In a crowd the two entrants take every other seat. A game of one seat has NOBODY as its column."""
+    """With more than two seats, the two entrants take every other seat. A game of one seat has NOBODY as its column."""
 
     game: int
     row: int
@@ -44,15 +45,20 @@ class TournamentPlan:
     agents: list[Agent]
     names: list[str]
     field: int  # this many agents at the end of the list are the field, and play only the others
-    terms: MatchOptions
+    options: MatchOptions
     repeats: int
     self_play: bool
     time_limit: float
     seed: int | None
 
+    @property
+    def entrants(self) -> int:
+        return len(self.agents) - self.field
+
     @functools.cached_property
     def fixtures(self) -> list[Fixture]:
-        entrants, field = range(len(self.agents) - self.field), range(len(self.agents) - self.field, len(self.agents))
+        entrants = range(self.entrants)
+        field = range(self.entrants, len(self.agents))
         pairs = [*itertools.product(entrants, field), *itertools.product(field, entrants)]
         pairs = pairs or list(itertools.permutations(entrants, 2))
         pairs += [(entrant, entrant) for entrant in entrants if self.self_play]
@@ -65,7 +71,7 @@ class TournamentPlan:
 
     @functools.cached_property
     def logged_rounds(self) -> Ints:
-        return spaced_rounds(self.terms.rounds, CURVE_POINTS)
+        return spaced_rounds(self.options.rounds, CURVE_POINTS)
 
     def match_seed(self, match: int) -> int:
         """From names alone, so that no other entrant or game can change it. Those who play alone get the same days."""
@@ -74,29 +80,35 @@ class TournamentPlan:
         key = ascii((self.seed, self.game_names[fixture.game], names, match % self.repeats))
         return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=6).digest())
 
-    def options(self) -> dict[str, Any]:
+    def untrusted_sides(self, match: int) -> tuple[int, ...]:
+        """Those on which a user's code plays."""
+        entrants = self.fixtures[match // self.repeats].entrants
+        return tuple(side for side, agent in enumerate(entrants) if not self.agents[agent].is_trusted())
+
+    def arguments(self) -> dict[str, Any]:
         """The rest of `tournament`'s arguments, as JSON."""
         agents = list(map(describe, self.agents))
-        entrants = len(agents) - self.field
-        terms = {key: getattr(self.terms, key) for key in ("rounds", "mode", "feedback", "noise")}
-        rules = {"repeats": self.repeats, "self_play": self.self_play, "time_limit": self.time_limit, "seed": self.seed}
-        return {"agents": agents[:entrants], "field": agents[entrants:], **terms, **rules}
+        return {
+            "agents": agents[: self.entrants],
+            "field": agents[self.entrants :],
+            **{name: getattr(self.options, name) for name in OFFERED_OPTIONS},
+            "repeats": self.repeats,
+            "self_play": self.self_play,
+            "time_limit": self.time_limit,
+            "seed": self.seed,
+        }
 
     def identity(self) -> str:
         """Changes with anything but the seed that could change a result, a user's code included."""
-        parts = [self.options() | {"seed": None}, list(map(fingerprint, self.games)), list(map(_code, self.agents))]
-        text = json.dumps(
-            parts, sort_keys=True, default=lambda value: hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
-        )
+        parts = [
+            self.arguments() | {"seed": None},
+            list(map(fingerprint, self.games)),
+            list(map(agent_code, self.agents)),
+            *(class_digest(type(game)) for game in self.games if not is_own(type(game).__module__)),
+        ]
+        text = json.dumps(parts, sort_keys=True, default=_pickle_digest)
         return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _code(agent: Agent) -> str:
-    """The whole of a plugin file; of other code, only the class, since the rest of a script may change freely."""
-    kind = type(agent)
-    if kind.__module__.startswith("arena_agents."):
-        return ""
-    try:
-        return inspect.getsource(sys.modules[kind.__module__] if kind.__module__.startswith("plugin_") else kind)
-    except (OSError, TypeError):  # typed at a prompt
-        return kind.__qualname__
+def _pickle_digest(value: object) -> str:
+    return hashlib.sha256(cloudpickle.dumps(value)).hexdigest()

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import dataclasses
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,12 +13,28 @@ from arena.agent.registry import make_agent
 from arena.core.checks import whole
 from arena.games.matrix import MatrixGame
 from arena.results.result import table_property
+from arena.results.summary import Summary, optional
+from arena.runs.options import options_in
 from arena.runs.play import play
 from arena.runs.run import Run
 from arena.runs.storing import OfGames
 
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class TournamentSummary(Summary):
+    name: str | None = optional()
+    games: list[str]
+    rounds: int
+    repeats: int
+    seed: int | None
+    matches: int
+    failed_matches: int
+    out_of_reach: Sequence[str] | None = optional()
+    standings: list[dict[str, Any]]
+    errors: list[dict[str, Any]]
 
 
 class Tournament(OfGames):
@@ -30,26 +48,28 @@ class Tournament(OfGames):
     @property
     def cross_table(self) -> pd.DataFrame:
         """Each row's mean score against each column; NaN where they did not meet."""
-        names, scores = self.scenario["names"], self.tables["cross_table"]["score"].to_numpy()
+        names = self.scenario["names"]
+        scores = self.tables["cross_table"]["score"].to_numpy()
         return pd.DataFrame(scores.reshape(len(names), -1), names, names)
 
     def as_game(self) -> MatrixGame:
         """The cross-table as a game whose actions are the entrants; against a field, the columns are the field."""
-        table, entrants = self.cross_table, len(self.scenario["agents"])
+        table = self.cross_table
         table = table.fillna(-table.T).fillna(0.0)
-        return MatrixGame(
-            payoff=table.iloc[:entrants, entrants:] if self.scenario["field"] else table, name="cross-table"
-        )
+        if self.scenario["field"]:
+            entrants = len(self.scenario["agents"])
+            table = table.iloc[:entrants, entrants:]
+        return MatrixGame(payoff=table, name="cross-table")
 
     def replay(self, match: int, log: str | int = "all") -> Run:
         """Play the match in that row of `matches` again, and return its whole trajectory."""
-        row, scenario = self.matches.iloc[whole("match", match, 0, len(self.matches) - 1)], self.scenario
+        row = self.matches.iloc[whole("match", match, 0, len(self.matches) - 1)]
+        scenario = self.scenario
         described = dict(zip(scenario["names"], scenario["agents"] + scenario["field"], strict=True))
         seated = getattr(self, "seated", described)
         agents = [make_agent(seated[name]) for name in (row["row"], row["column"]) if name]
-        terms = {key: scenario[key] for key in ("rounds", "mode", "feedback", "noise")}
         game = self.playable(self.summary["games"].index(row["game"]))
-        return play(game, agents, seed=int(row["seed"]), log=log, **terms)
+        return play(game, agents, seed=int(row["seed"]), log=log, **options_in(scenario))
 
     def panels(self) -> list[Panel]:
         from arena.reports.standings import tournament_panels

@@ -1,15 +1,13 @@
 """Running a tournament."""
 
+import contextlib
 import functools
 import itertools
-import pickle
-import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import cloudpickle
 import numpy as np
+import pandas as pd
 
 from arena.agent.registry import AgentLike, make_agents
 from arena.core.checks import flag, number, whole, within_limit
@@ -22,17 +20,20 @@ from arena.engine.options import MatchOptions
 from arena.formats.load import GameLike, load_game
 from arena.results.folder import MANIFEST, read_manifest
 from arena.results.result import Folder
-from arena.runs.play import terms_for
-from arena.runs.reach import reach_facts, warn_out_of_reach
-from arena.tournaments.fixtures import MatchResult, batches, needs_sandbox, play_trusted
-from arena.tournaments.journal import Journal
+from arena.runs.options import options_for
+from arena.runs.reach import warn_out_of_reach
+from arena.tournaments.fixtures import MatchResult, batches
 from arena.tournaments.plan import TournamentPlan
-from arena.tournaments.result import Tournament
-from arena.tournaments.sandbox import Sandbox
+from arena.tournaments.result import Tournament, TournamentSummary
 from arena.tournaments.scoring import Scorer
+from arena.tournaments.worker import Worker, packed, work_remotely
+from arena.workers.journal import Journal
 from arena.workers.pools import count_workers, scatter
 
-MAX_MATCHES, MAX_ENTRANTS = 5_000_000, 1000
+MAX_MATCHES = 5_000_000
+MAX_ENTRANTS = 1000
+MOST_ERRORS = 100  # in the summary
+CLUSTER_WORKERS = 8  # assumed when batches are sized
 
 
 def tournament(
@@ -58,32 +59,35 @@ def tournament(
     """A round robin on every game, with each pair in both seats; or with a `field`, each entrant against each of it.
 
     time_limit: the seconds that a user's agent may spend in one match; by default 60, plus 1 for each 1,000 rounds.
-    title: for the saved report.
+    title: for the report.
     jobs, scheduler: the number of local workers, or the address of a Dask scheduler. Results do not depend on them.
     out: the folder in which matches are saved as they end. The same call with the same folder resumes.
     under: in place of `out`, a folder in which to make one, named so that the same call finds it again.
     """
-    terms = MatchOptions(rounds, mode, feedback, noise)
+    options = MatchOptions(rounds, mode=mode, feedback=feedback, noise=noise)
     listed = [games] if isinstance(games, str) or not isinstance(games, Sequence) else games
     loaded = [load_game(game).with_fixed_actions() for game in listed]  # so that all entrants have the same routes
-    entrants, others = make_agents(agents), make_agents(field)
+    entrants = make_agents(agents)
+    others = make_agents(field)
+    if time_limit is None:
+        time_limit = 60 + options.rounds / 1000
     plan = TournamentPlan(
         games=loaded,
         game_names=distinct([game.name for game in loaded]),
         agents=entrants + others,
         names=distinct(list(map(str, entrants + others))),
         field=len(others),
-        terms=terms,
+        options=options,
         repeats=whole("repeats", repeats),
         self_play=flag("self_play", self_play),
-        time_limit=60 + terms.rounds / 1000 if time_limit is None else number("time_limit", time_limit, strict=True),
+        time_limit=number("time_limit", time_limit, strict=True),
         seed=None if seed is None else resolve_seed(seed),
     )
     _check(plan)
     workers = count_workers(jobs)
     if out is None and under is None:
         plan.seed = resolve_seed(seed)
-        return _play(plan, workers, scheduler, None, progress)
+        return _result(plan, _play(plan, workers, scheduler, None, progress), title)
     identity = plan.identity()
     folder = Path(out) if out is not None else _own_folder(Path(under or ""), identity, plan.seed)
     journal = Journal(folder, identity, plan.seed)
@@ -92,9 +96,8 @@ def tournament(
         table = Tournament.from_manifest(folder, read_manifest(folder))
         table.seated = dict(zip(plan.names, plan.agents, strict=True))
         return table
-    table = _play(plan, workers, scheduler, journal, progress)
+    table = _result(plan, _play(plan, workers, scheduler, journal, progress), title)
     table.scenario["identity"] = identity
-    table.summary = ({"name": title} if title else {}) | table.summary
     table.write(folder)
     journal.path.unlink()
     return table
@@ -109,93 +112,69 @@ def _own_folder(parent: Path, identity: str, seed: int | None) -> Path:
 
 def _check(plan: TournamentPlan) -> None:
     """Refuse before the first match whatever would be refused in it."""
-    entrants = len(plan.agents) - plan.field
     within_limit("entrants", len(plan.agents), MAX_ENTRANTS)
-    pairs = 2 * entrants * plan.field if plan.field else entrants**2
+    pairs = 2 * plan.entrants * plan.field if plan.field else plan.entrants**2
     within_limit("matches", pairs * len(plan.games) * plan.repeats, MAX_MATCHES)
-    if not plan.games or not entrants or len({fixture.game for fixture in plan.fixtures}) < len(plan.games):
+    if not plan.games or not plan.entrants or len({fixture.game for fixture in plan.fixtures}) < len(plan.games):
         raise InputError("a tournament needs a game, and two entrants, or one with a field or self-play")
     for game in plan.games:
         if game.unlisted or (game.splits and len(game.seats) == 1):
-            raise InputError(
-                f"{game.name} has no seats that two entrants could swap" + "; give it drivers=" * game.splits
-            )
+            fix = "; give it drivers=" if game.splits else ""
+            raise InputError(f"{game.name} has no seats that two entrants could swap{fix}")
         for agent in plan.agents:
-            Match(game, [agent], terms_for(game, plan.terms))
+            Match(game, [agent], options_for(game, plan.options))
 
 
 def _play(
     plan: TournamentPlan, workers: int, scheduler: str | None, journal: Journal | None, progress: Progress | None
-) -> Tournament:
+) -> Scorer:
+    """Play the matches that the journal does not have."""
     scorer = Scorer(plan)
-    for outcomes in journal.saved() if journal else ():
-        scorer.add(outcomes)
+    for saved in journal.saved() if journal else ():
+        scorer.add(MatchResult(*outcome) for outcome in saved)
     left = np.flatnonzero(~scorer.done).tolist()
-    here = workers == 1 and scheduler is None
-    worker, done = _Worker(plan), len(scorer.done) - len(left)
-    work = worker if here else functools.partial(_work_remotely, worker.package)
-    try:
-        for outcomes in scatter(work, batches(plan, left, 8 if scheduler else workers), workers, scheduler):
+    done = len(scorer.done) - len(left)
+    tasks = batches(plan, left, CLUSTER_WORKERS if scheduler else workers)
+    with contextlib.closing(Worker(plan)) as worker:
+        here = workers == 1 and scheduler is None
+        work = worker if here else functools.partial(work_remotely, packed(plan))
+        for outcomes in scatter(work, tasks, workers, scheduler):
             if journal:
                 journal.add(outcomes)
             scorer.add(outcomes)
+            done += len(outcomes)
             if progress:
-                progress((done := done + len(outcomes)) / len(scorer.done))
-    finally:
-        worker.close()
+                progress(done / len(scorer.done))
+    return scorer
+
+
+def _result(plan: TournamentPlan, scorer: Scorer, title: str | None) -> Tournament:
     tables = scorer.tables()
     held_back = [plan.names[entrant] for entrant in np.unique(scorer.entrant[scorer.held_back])]
     warn_out_of_reach(held_back)
-
-    def summary() -> dict[str, Any]:
-        facts = {"games": plan.game_names, "rounds": plan.terms.rounds, "repeats": plan.repeats, "seed": plan.seed}
-        faults = tables["matches"][scorer.failed.any(axis=1)]
-        faults = faults.assign(entrant=faults["row"].where(faults["row_failed"], faults["column"]))
-        errors = faults.groupby(["entrant", "error"], sort=False).size().reset_index(name="matches").head(100)
-        counts = {"matches": len(scorer.done), "failed_matches": len(faults), **reach_facts(held_back)}
-        return (
-            facts | counts | {"standings": tables["standings"].to_dict("records"), "errors": errors.to_dict("records")}
-        )
-
-    table = Tournament(summary, tables, plan.options() | {"names": plan.names})
-    table.games, table.seated = plan.games, dict(zip(plan.names, plan.agents, strict=True))
+    summary = functools.partial(_summary, plan, tables, held_back, title)
+    table = Tournament(summary, tables, plan.arguments() | {"names": plan.names})
+    table.games = plan.games
+    table.seated = dict(zip(plan.names, plan.agents, strict=True))
     return table
 
 
-class _Worker:
-    """Plays batches. The sandbox is started if one needs it, and kept for the next."""
-
-    def __init__(self, plan: TournamentPlan) -> None:
-        self.plan = plan
-        self._sandbox: Sandbox | None = None
-
-    @functools.cached_property
-    def package(self) -> bytes:
-        try:
-            return bytes(cloudpickle.dumps(self.plan))
-        except (pickle.PicklingError, TypeError) as error:
-            raise InputError(f"entrants are sent to another process, and one cannot be pickled: {error}") from None
-
-    def __call__(self, batch: list[int]) -> list[MatchResult]:
-        if not needs_sandbox(self.plan, batch[0]):
-            return play_trusted(self.plan, batch)
-        self._sandbox = self._sandbox or Sandbox(self.package)
-        return [self._sandbox.play(self.plan, match) for match in batch]
-
-    def close(self) -> None:
-        if self._sandbox:
-            self._sandbox.close()
-
-
-_remote = threading.local()
-
-
-def _work_remotely(package: bytes, batch: list[int]) -> list[MatchResult]:
-    """Each thread of a worker keeps the last tournament that it played for."""
-    worker: _Worker | None = getattr(_remote, "worker", None)
-    if worker is None or worker.package != package:
-        if worker:
-            worker.close()
-        _remote.worker = worker = _Worker(pickle.loads(package))
-        worker.package = package
-    return worker(batch)
+def _summary(
+    plan: TournamentPlan, tables: dict[str, pd.DataFrame], held_back: list[str], title: str | None
+) -> TournamentSummary:
+    matches = tables["matches"]
+    faults = matches[matches["row_failed"] | matches["column_failed"]]
+    faults = faults.assign(entrant=faults["row"].where(faults["row_failed"], faults["column"]))
+    errors = faults.groupby(["entrant", "error"], sort=False).size().reset_index(name="matches")
+    return TournamentSummary(
+        name=title or None,
+        games=plan.game_names,
+        rounds=plan.options.rounds,
+        repeats=plan.repeats,
+        seed=plan.seed,
+        matches=len(matches),
+        failed_matches=len(faults),
+        out_of_reach=held_back or None,
+        standings=tables["standings"].to_dict("records"),
+        errors=errors.head(MOST_ERRORS).to_dict("records"),
+    )

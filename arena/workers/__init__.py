@@ -1,1 +1,1 @@
-"""Other processes: pools, the journal and the sandbox."""
+"""Long work in other processes: pools, a journal from which to resume, and a sandbox for users' code."""

@@ -1,0 +1,64 @@
+"""What a journal knows of a user's code, so that work is not resumed after the code has changed."""
+
+import inspect
+import re
+import sys
+from collections.abc import Iterable
+from types import FunctionType, ModuleType
+from typing import Any
+
+from arena.agent.base import Agent
+from arena.agent.rule import Rule
+from arena.core.compiled.faults import is_own
+from arena.core.compiled.reach import Reach
+
+BOOKKEEPING = ("_abc_impl", "_checked", "_declared")
+
+
+def agent_code(agent: Agent) -> str:
+    """A digest of what a rule reaches. Other agents may reach anything, so their source stands in where there is one.
+
+    That is the whole of a plugin file, but of a script only the class, since the rest may change freely.
+    """
+    kind = type(agent)
+    if kind.__module__.startswith("arena_agents."):
+        return ""
+    if isinstance(agent, Rule):
+        return class_digest(kind)
+    try:
+        return inspect.getsource(sys.modules[kind.__module__] if kind.__module__.startswith("plugin_") else kind)
+    except (OSError, TypeError):  # typed at a prompt, or in a notebook
+        return class_digest(kind)
+
+
+def class_digest(kind: type) -> str:
+    """Of a user's class: its methods and constants, and the functions and globals that they name."""
+    members = [
+        (name, member)
+        for base in kind.__mro__
+        if base is not object and not is_own(base.__module__)
+        for name, member in vars(base).items()
+        if name == "__init__" or not (name.startswith("__") or name in BOOKKEEPING)
+    ]
+    return _LastingReach(members, kind).digest
+
+
+class _LastingReach(Reach):
+    """The same in every process, even for code that names objects which Numba could not compile."""
+
+    def _note(self, *facts: Any) -> None:
+        super()._note(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(facts)))
+
+    def _add(self, value: Any, names: Iterable[str]) -> None:
+        if isinstance(value, ModuleType | FunctionType | type) and self._is_from_a_package(value):
+            self._note(value.__name__)
+        else:
+            super()._add(frozenset(value) if isinstance(value, set) else value, names)
+
+    def _is_from_a_package(self, value: ModuleType | FunctionType | type) -> bool:
+        """Arena, or an installed package other than the class's own."""
+        module = value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
+        package = module.partition(".")[0]
+        if package == self.owner.__module__.partition(".")[0]:
+            return False
+        return is_own(package) or "-packages" in str(getattr(sys.modules.get(package), "__file__", ""))
