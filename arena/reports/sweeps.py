@@ -75,7 +75,7 @@ def draw_horizons(runs: pd.DataFrame, fits: Mapping[str, float | None], axes: Ax
 def draw_curves(curves: pd.DataFrame, column: str, logarithmic: bool, axes: Axes) -> None:
     for at, (case, rows) in enumerate(list(curves.groupby("case", sort=False))[:MOST_LINES]):
         axes.plot(rows["round"], rows[column], label=literal(case), linewidth=1.2, **style(at))
-    if logarithmic:
+    if logarithmic and not (curves.groupby("case")[column].max() <= 0).any():  # such a curve would vanish
         log_axis(axes, "y")
     if column not in ("regret", "loss"):
         log_axis(axes, "x")

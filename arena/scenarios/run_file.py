@@ -51,7 +51,8 @@ def run_scenario(
         scenario = schema.read_scenario(path)
         folder = path.parent
         if isinstance(scenario, schema.Tournament):
-            arguments = _arguments(scenario) | {"games": [make_game(game, folder) for game in scenario.games]}
+            arguments = _arguments(scenario)
+            arguments["games"] = [make_game(game, folder) for game in scenario.games]
             return tournament(
                 **arguments,
                 title=scenario.title,
@@ -140,7 +141,7 @@ def _expand(scenario: schema.Play, folder: Path) -> tuple[list[Game], list[Point
         game = games[place]
         agents = agents_of(json.dumps(one.agents, default=str))
         rounds = game.default_rounds if one.rounds is None else one.rounds
-        options = MatchOptions(**options_in(vars(one)) | {"rounds": rounds})
+        options = MatchOptions(**options_in(vars(one) | {"rounds": rounds}))
         points.append(Point(_case_name(chosen, game, agents), place, agents, options, resolve_seed(one.seed), one.log))
     if scenario.target_gap is not None and not any("gap" in game.measures for game in games):
         raise InputError(f"target_gap needs a game with a measure called gap, and {games[0].name} has none")

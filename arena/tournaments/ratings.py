@@ -31,6 +31,15 @@ def bradley_terry(wins: Floats) -> Floats:
     return ratings
 
 
+def fill_cross_table(cross: Floats) -> Floats:
+    """Those who never met get 0. Against one who always failed, a cell is the negative of the forfeit.
+
+    Where a forfeit scores 0 that would be a draw, so the cell is then 1, the whole of the game's scale.
+    """
+    by_forfeit = np.where(cross.T == 0, 1.0, -cross.T)
+    return np.nan_to_num(np.where(np.isnan(cross), by_forfeit, cross))
+
+
 def nash_average(cross_table: pd.DataFrame | ArrayLike) -> pd.DataFrame:
     """Each entrant's `weight` in the maximum-entropy equilibrium of a cross-table, and its `rating` against that mix.
 

@@ -18,6 +18,7 @@ from arena.runs.options import options_in
 from arena.runs.play import play
 from arena.runs.run import Run
 from arena.runs.storing import OfGames
+from arena.tournaments.ratings import fill_cross_table
 
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
@@ -54,8 +55,8 @@ class Tournament(OfGames):
 
     def as_game(self) -> MatrixGame:
         """The cross-table as a game whose actions are the entrants; against a field, the columns are the field."""
-        table = self.cross_table
-        table = table.fillna(-table.T).fillna(0.0)
+        names = self.scenario["names"]
+        table = pd.DataFrame(fill_cross_table(self.cross_table.to_numpy()), names, names)
         if self.scenario["field"]:
             entrants = len(self.scenario["agents"])
             table = table.iloc[:entrants, entrants:]

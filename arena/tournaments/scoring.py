@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from arena.core.compiled import Floats, Ints
 from arena.tournaments.fixtures import MatchResult
 from arena.tournaments.plan import NOBODY, TournamentPlan
-from arena.tournaments.ratings import bradley_terry, nash_average
+from arena.tournaments.ratings import bradley_terry, fill_cross_table, nash_average
 
 SIDES = ("row", "column")
 DRAW_MARGIN = 1e-9
@@ -141,8 +141,7 @@ class Scorer:
         margin = np.full(n, math.nan)
         if plan.repeats > 1:
             margin = stdtrit(plan.repeats - 1, 0.975) * by_repeat.std(axis=1, ddof=1) / math.sqrt(plan.repeats)
-        # Where a match failed, the other side's cell is empty, and is taken as the negative of the forfeit.
-        nash = None if plan.field else nash_average(np.nan_to_num(np.where(np.isnan(cross), -cross.T, cross)))
+        nash = None if plan.field else nash_average(fill_cross_table(cross))
         columns = {
             "entrant": np.array(plan.names, object),
             "score": mean,

@@ -78,7 +78,8 @@ def test_networks_flows_and_programs(write):
     )
     assert placed.tables["nodes"]["y"].tolist() == [0, 2]
     write("p.lp", "Maximize\n x + y\nSubject To\n x + 2 y <= 4\nEnd\n")
-    assert arena.run_scenario(write("s.toml", 'kind = "lp"\nfile = "p.lp"')).upper == pytest.approx(4, rel=0.05)
+    program = arena.run_scenario(write("s.toml", 'title = "Mine"\nkind = "lp"\nfile = "p.lp"'))
+    assert program.upper == pytest.approx(4, rel=0.05) and next(iter(program.summary.items())) == ("name", "Mine")
 
 
 @pytest.mark.parametrize(
@@ -89,6 +90,8 @@ def test_networks_flows_and_programs(write):
         ('game = "rps"\nagents = "mwu"\n[sweep]\nrounds = 5', "'sweep.rounds' is 5"),
         ('game = "rps"\nagents = "mwu"\n[sweep]\nrounds = []', "no values"),
         ('game = "rps"\nagents = "mwu"\nrounds = "many"', "'rounds' is 'many'"),
+        ('game = "rps"\nagents = "mwu"\ntarget_gap = 0.1', "target_gap is for a race"),
+        ('game = "rps"\nagents = "mwu"\nswap = 1', "'swap' is 1"),
         ('agents = "mwu"', "'game' is missing"),
         ('game = "rps', "not valid TOML.*line 1|not valid TOML.*end of document"),
         ('kind = "turnament"', "Did you mean 'tournament'"),
@@ -102,7 +105,7 @@ def test_networks_flows_and_programs(write):
             "past the limit",
         ),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_mistake_gets_the_file_and_the_fix(write, text, message):
     with pytest.raises(arena.InputError, match=rf"s\.toml: .*({message})"):

@@ -205,6 +205,14 @@ def test_a_killed_tournament_resumes_and_repeats_no_finished_match(plugin, tmp_p
     assert whole == summary and same_tables(arena.load_run(tmp_path / "whole"), arena.load_run(journal.parent))
 
 
+def test_a_journal_of_format_1_resumes(write, tmp_path):
+    identity = "bee4ba87d2f04a531c6376efb7d00c9351fdfe08d5e1424ddfbfab038a4fd4bf"
+    header = json.dumps({"format": 1, "identity": identity, "seed": 0})
+    write("journal.jsonl", header + '\n[[0, [0.25, 0.5, 1.0, 1.5, -0.25, 0.5, 1.0, 1.0], [], ""]]\n')
+    matches = arena.tournament("rps", ["hedge", "rm+"], 2, repeats=1, out=tmp_path).matches
+    assert matches["row_reward"].tolist() == [0.25, 0] and matches["row_regret"].tolist() == [1.5, 1]
+
+
 def test_a_finished_folder_is_opened_and_a_foreign_one_refused(tmp_path):
     first = arena.tournament("rps", ["hedge", "mwu"], 20, out=tmp_path / "t")
     again = arena.tournament("rps", ["hedge", "mwu"], 20, out=tmp_path / "t", progress=pytest.fail)
