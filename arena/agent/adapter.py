@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,15 +27,10 @@ class SeatCallback(Callback):
         self.setting = setting
         self.seats = seats
         self.row = row
-        self.clock: Callable[[int], None] | None = None  # told the row when user code starts, and -1 when it ends
 
     def respond(self, call: int, address: int, _fields: int) -> None:
         try:
-            if self.clock:
-                self.clock(self.row)
             self.answer(call)
-            if self.clock:
-                self.clock(-1)
         except BaseException as error:
             FAULTS[address] = python_fault(error)
             self.seats[self.row].failed = True

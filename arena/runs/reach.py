@@ -20,12 +20,6 @@ def held_back(seats: Mapping[str, Mapping[str, Any]], rounds: int) -> list[str]:
     ]
 
 
-def reach_facts(names: Iterable[str]) -> dict[str, list[str]]:
-    """For a summary, which has the key only if there is something to say."""
-    distinct = list(dict.fromkeys(names))
-    return {"out_of_reach": distinct} if distinct else {}
-
-
 def warn_out_of_reach(names: Iterable[str]) -> None:
     if distinct := list(dict.fromkeys(names)):
         shown = ", ".join(distinct[:5]) + (f" and {len(distinct) - 5:,} more" if len(distinct) > 5 else "")

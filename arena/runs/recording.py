@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from arena.engine.log import Records
 from arena.engine.match import Match
-from arena.results.result import Result, Tables, table_property
+from arena.results.result import Tables, table_property
 from arena.results.summary import Summary, optional, spliced
 from arena.runs.reach import held_back
-from arena.runs.run import Run, summarise
+from arena.runs.run import Run, run_summary
 from arena.runs.trajectory import BUILDERS
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def join_episodes(pieces: dict[str, list[pa.Table]], match: Match, row: Records)
 
 
 def _summary(match: Match, row: Records, episodes: pd.DataFrame, sums: list[str]) -> RecordingSummary:
-    latest = Result(summarise(match, row, {}), {}).summary
+    latest = run_summary(match, row, {}).as_dict()
     first = episodes[episodes["env"] == 0]
     seats = {}
     for name, seat in latest["seats"].items():

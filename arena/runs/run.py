@@ -120,8 +120,3 @@ def run_summary(match: Match, row: Records, scenario: Mapping[str, Any]) -> RunS
         measures=measures,
         seats=seats,
     )
-
-
-def summarise(match: Match, row: Records, scenario: Mapping[str, Any]) -> dict[str, Any]:
-    """The same as a dict, from which a recording makes its own."""
-    return run_summary(match, row, scenario).as_dict()

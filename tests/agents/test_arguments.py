@@ -90,7 +90,8 @@ def test_an_agents_argument_changes_its_play(name, key):
 
 
 def play_game(name, arguments):
-    game = arena.load_game(name, **(SMALL_CITY if name == "city" else {}) | arguments)
+    small = {"size": SMALL_CITY["size"]} if "source" in arguments else SMALL_CITY
+    game = arena.load_game(name, **(small if name == "city" else {}) | arguments)
     return play(game)
 
 

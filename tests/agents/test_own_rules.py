@@ -136,7 +136,7 @@ def test_assignments_and_comprehensions_mean_what_they_do_in_python():
             self.total = kept
             self.total = self.total[::-1]
             self.total[1:][:] = self.total[:-1]
-            self.total[: None if self.t % 2 else 1] = self.total[:1] + loss[0]
+            self.total[: 1 + self.t % 2] = self.total[:1] + loss[0]
 
         def strategy(self, p):
             p[:] = np.array([self.weight(action) for action in range(self.n)])
