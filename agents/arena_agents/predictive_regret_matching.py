@@ -35,8 +35,10 @@ class PredictiveRegretMatchingPlus(Rule):
         self.squares += squares
 
     def strategy(self, p: Floats) -> None:
+        regrets = self.regrets
+        last = self.last
         for i in range(self.n):
-            p[i] = self.regrets[i] + self.last[i]
+            p[i] = regrets[i] + last[i]
         normalise_positive(p)
 
     def bound(self) -> float:

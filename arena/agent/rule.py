@@ -186,8 +186,10 @@ class Rule(Agent):
         except CompileError as error:
             way_out = "Rewrite that line, or give compiled=False to run the rule in Python."
             raise CompileError(f"{self} cannot be compiled: {error}. {way_out}") from None
-        initial = kernel.fields(n=setting.actions, **values)
-        within_limit(f"numbers in the state of {self}", len(rows) * initial.writable_size(), MAX_STATE)
+        given = {name: value for name, value in values.items() if type(value) is np.ndarray or value}
+        initial = kernel.fields(n=setting.actions, **given)
+        if len(rows) > 1:
+            within_limit(f"numbers in the state of {self}", len(rows) * initial.writable_size(), MAX_STATE)
         seats.bind("initial", initial, at)
         seats.bind("fields", initial.repeat(len(rows)), at, copies)
         return []

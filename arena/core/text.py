@@ -1,5 +1,6 @@
 """The text form of agents and games: `name` or `name:key=value,key=value`."""
 
+import functools
 import inspect
 import math
 import re
@@ -61,6 +62,7 @@ def _spelling(value: Any) -> str:
     return str(value) if isinstance(value, str | int | float) else getattr(value, "__name__", type(value).__name__)
 
 
+@functools.lru_cache(maxsize=256)
 def parameters_of(maker: Callable[..., Any]) -> list[inspect.Parameter]:
     if not isinstance(maker, type):
         return list(inspect.signature(maker).parameters.values())

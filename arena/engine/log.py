@@ -1,5 +1,6 @@
 """Writing a logged round as one record of floats."""
 
+import functools
 import math
 from typing import Any
 
@@ -29,6 +30,7 @@ LINE = np.dtype([(name, np.float64) for name in FIELDS])  # one group of seats i
 Records = NDArray[Any]
 
 
+@functools.lru_cache(maxsize=64)
 def record_type(measures: int, groups: int, columns: int, grows: bool) -> np.dtype[Any]:
     """Where actions come and go, `names` has one more than each one's number, and 0 for an empty place."""
     return np.dtype(

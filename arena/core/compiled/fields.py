@@ -31,15 +31,8 @@ class Declared(NamedTuple):
     kind: Any  # the annotation, less `| None` and any check
     is_optional: bool
     check: Check | None
-
-    @property
-    def array(self) -> ArrayOf | None:
-        return self.kind.__metadata__[0] if get_origin(self.kind) is Annotated else None
-
-    @property
-    def is_numeric(self) -> bool:
-        """Whether a struct can hold it."""
-        return self.array is not None or self.kind in CHECKS
+    array: ArrayOf | None
+    is_numeric: bool  # a struct can hold it
 
 
 def read_annotation(annotation: Any, is_parameter: bool) -> Declared:
@@ -52,7 +45,10 @@ def read_annotation(annotation: Any, is_parameter: bool) -> Declared:
     kind = others[0] if len(others) == 1 else Any
     if get_origin(kind) is Literal:
         check = functools.partial(choice, known=get_args(kind))
-    return Declared(annotation, is_parameter, kind, len(others) < len(choices), check or CHECKS.get(kind))
+    array = kind.__metadata__[0] if get_origin(kind) is Annotated else None
+    is_optional = len(others) < len(choices)
+    is_numeric = array is not None or kind in CHECKS
+    return Declared(annotation, is_parameter, kind, is_optional, check or CHECKS.get(kind), array, is_numeric)
 
 
 def declare_fields(

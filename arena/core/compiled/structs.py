@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from typing import Any, ClassVar, NamedTuple, Self, get_type_hints
+from typing import Any, ClassVar, Self, get_type_hints
 
 import numpy as np
 from numba import types
@@ -16,14 +16,7 @@ from arena.core.compiled.lowering import Field, StructType
 ROOM = 64
 NUMBERS = {int: types.int64, bool: types.int64, float: types.float64}
 EVERY_ROW = slice(None)
-
-
-class Binding(NamedTuple):
-    """What a field of some rows points at, and how many bytes into it."""
-
-    target: Any
-    rows: Any
-    offsets: Any
+Binding = tuple[Any, Any, Any]  # what a field points at, in which rows, and how many bytes into it
 
 
 class Part:
@@ -40,6 +33,7 @@ class Struct:
     native: ClassVar[StructType] = StructType("Struct", {}, 1)
     layout: ClassVar[dict[str, Field]] = {}
     words: NDArray[np.int64]
+    _floats: NDArray[np.float64]  # the same memory
     address: int
     targets: dict[tuple[str, int], Binding]
     shapes: dict[str, tuple[int, ...]]  # of the arrays that were given more room
@@ -74,7 +68,7 @@ class Struct:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         words, targets, shapes = state
         address = _address(words)
-        vars(self).update(words=words, targets=targets, shapes=shapes, address=address)
+        vars(self).update(words=words, _floats=words.view(np.float64), targets=targets, shapes=shapes, address=address)
         vars(self)["_as_parameter_"] = ctypes.c_void_p(address)
         for (name, _), (target, rows, offsets) in targets.items():
             words[rows, self.layout[name].word] = _address(target) + offsets
@@ -88,8 +82,9 @@ class Struct:
         if not self.layout[name].pointer:
             return self.every(name).item(0)
         bound = self.targets.get((name, 0)) or next(entry for key, entry in self.targets.items() if key[0] == name)
+        target = bound[0]
         shape = self.shapes.get(name)
-        return bound.target if shape is None else bound.target[: math.prod(shape)].reshape(shape)
+        return target if shape is None else target[: math.prod(shape)].reshape(shape)
 
     def __setattr__(self, name: str, value: Any) -> None:
         """An array may be copied, so read it back from the struct. `bind` never copies."""
@@ -106,13 +101,12 @@ class Struct:
         elif field.pointer:
             self.bind(name, value)
         else:
-            self.every(name)[:] = value
+            (self._floats if field.native is types.float64 else self.words)[:, field.word] = value
 
     def every(self, name: str) -> NDArray[Any]:
         """A number field of every row, as a writable view."""
         field = self.layout[name]
-        words = self.words[:, field.word]
-        return words.view(np.float64) if field.native is types.float64 else words
+        return (self._floats if field.native is types.float64 else self.words)[:, field.word]
 
     def bind(self, name: str, target: Any, rows: Any = None, starts: Any = 0, shape: Any = None) -> None:
         """Point a field of some rows at a kernel, or at a struct or array from the given rows or elements on."""
@@ -124,7 +118,7 @@ class Struct:
         else:
             offsets = starts * 8 * target.native.width if isinstance(target, Struct) else 0
         self.shapes.pop(name, None)
-        self.targets[key] = Binding(target, rows, offsets)
+        self.targets[key] = target, rows, offsets
         self.words[rows, field.word] = _address(target) + offsets
         if field.array and not field.array.length:
             for axis, size in enumerate(target.shape if shape is None else shape, start=1):
@@ -142,7 +136,7 @@ class Struct:
         for (name, _), binding in self.targets.items():
             field = self.layout[name]
             if field.array and field.native.mutable:
-                shape = self.shapes.get(name, binding.target.shape)
+                shape = self.shapes.get(name, binding[0].shape)
                 size = math.prod(shape)
                 starts = np.arange(rows) * size if rows > 1 else 0
                 copies.bind(name, np.zeros(rows * size + ROOM, field.array.dtype), None, starts, shape)
