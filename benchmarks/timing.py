@@ -49,8 +49,11 @@ def per_unit(work, seconds=1.0, first=100):
     units = first
     while (took := timed(lambda: work(units), 0)[0]) < seconds / 8:  # noqa: B023
         units *= 6
-    units = max(int(units * seconds / took), first)
-    took, answer = timed(lambda: work(units), 1)
+    while True:  # a fixed cost, such as the log's, makes the first estimates too short
+        units = max(int(units * seconds / took), first)
+        took, answer = timed(lambda: work(units), 1)  # noqa: B023
+        if took > seconds / 2:
+            break
     return took / units, answer
 
 

@@ -18,6 +18,7 @@ BOUND = 4  # write `bound`, and change nothing else
 
 CHEAPEST = 0  # to a path space: replace the link lengths in `strategy` by their shortest path
 DRAW = 1  # to a path space: draw `path` from the link probabilities in `strategy`
+REACH = 2  # to a path space: given link costs in `preview`, write there first the least cost within `hops` links
 
 
 class Seat(Struct):

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.agent.seat import BOUND
+from arena.agent.seat import BOUND, REACH
 from arena.core.compiled import Floats, helper, invoke, kernel, signed
 from arena.core.compiled.vectors import add, assign, fill, smallest
 from arena.engine.state import MEASURE, MatchState, SeatState
-from arena.networks.paths import distance_within
 
 BEFORE_LEARNING, AFTER_LEARNING = 0, 1
 FIELDS = (
@@ -104,7 +103,10 @@ def out_of_reach(seat: SeatState) -> float:
     if not seat.hops and not seat.role.confined:
         return 0.0
     total = seat.ledger.total
-    least = distance_within(seat.paths, total, seat.hops) if seat.hops else smallest(total)
+    if seat.hops:
+        assign(seat.preview, 1.0, total)
+        invoke(seat.space, REACH, seat, seat.paths)
+    least = seat.preview[0] if seat.hops else smallest(total)
     rounding = 1e-9 * abs(seat.ledger.origin_total + least)
     return least - seat.outcome.best if least - seat.outcome.best > rounding else 0.0
 

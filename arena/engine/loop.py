@@ -3,7 +3,7 @@
 import math
 
 from arena.agent.seat import DRAW, LEARN, PREVIEW, START, play_cheapest
-from arena.core.compiled import helper, invoke, kernel
+from arena.core.compiled import Struct, helper, invoke, kernel
 from arena.core.compiled.draws import derive, pick, uniform
 from arena.core.compiled.vectors import add, clamp, dot, fill, inverse, largest, one_hot, smallest
 from arena.engine.log import AFTER_LEARNING, BEFORE_LEARNING
@@ -155,13 +155,12 @@ def look_ahead(state: MatchState) -> None:
 def settle(state: MatchState, now: int, turn: int, with_learning: bool) -> None:
     """The game gives the costs, and they are charged to the seats whose turn it is."""
     invoke(state.game, PLAY, state, state.rules)
+    if state.range_checker:
+        invoke(state.range_checker, PLAY, state, state.rules)
     weight = round_weight(state, now) if turn == state.turns - 1 else 0.0
     state.weight += weight
     for index in range(state.count):
         seat = state.seats[index]
-        if seat.role.checks_range and not within_range(seat):
-            state.halted = OUT_OF_RANGE
-            state.focus = index
         if state.turns == 1 or index == turn:
             charge(state, seat)
             reveal(state, seat)
@@ -170,12 +169,18 @@ def settle(state: MatchState, now: int, turn: int, with_learning: bool) -> None:
             learn(seat, now)
 
 
-@helper
-def within_range(seat: SeatState) -> bool:
-    cost = seat.outcome.cost
-    low = smallest(cost) if seat.relative else seat.role.low
-    rounding = 1e-9 * seat.role.span + 1e-15 * abs(low)
-    return low - rounding <= smallest(cost) and largest(cost) <= low + seat.outcome.clip * seat.role.span + rounding
+@kernel
+def check_ranges(call: int, state: MatchState, rules: Struct) -> None:
+    """Halt on a cost that is outside its seat's range, for which no bound would hold."""
+    for index in range(state.count):
+        seat = state.seats[index]
+        cost = seat.outcome.cost
+        low = smallest(cost) if seat.relative else seat.role.low
+        high = low + seat.outcome.clip * seat.role.span
+        rounding = 1e-9 * seat.role.span + 1e-15 * abs(low)
+        if not (low - rounding <= smallest(cost) and largest(cost) <= high + rounding):
+            state.halted = OUT_OF_RANGE
+            state.focus = index
 
 
 @helper

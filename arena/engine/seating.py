@@ -13,6 +13,7 @@ from arena.core.checks import within_limit
 from arena.core.compiled.faults import is_own
 from arena.core.errors import InputError
 from arena.engine.game import Game
+from arena.engine.loop import check_ranges
 from arena.engine.observe import frame_size, observe
 from arena.engine.options import MatchOptions
 from arena.engine.stage import Stage
@@ -100,7 +101,8 @@ def set_loss_ranges(game: Game, stage: Stage) -> None:
             np.isfinite(stage.seats.every("low") + stage.seats.every("span")) & (stage.seats.every("span") > 0)
         ).all():
             raise InputError(f"{game.name}'s loss range must be finite, with a positive span, not {ranges}")
-        stage.seats.checks_range = not ranges.open_ended
+        if not ranges.open_ended:
+            stage.state.range_checker = check_ranges
 
 
 def open_observations(stage: Stage) -> list[slice]:

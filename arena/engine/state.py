@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from arena.agent.seat import PerAction, Seat
 from arena.agent.setting import FEEDBACK
 from arena.core.compiled import ArrayOf, Floats, Ints, Kernel, Matrix, Part, Singles, Struct, helper
-from arena.networks.paths import Paths
 
 RESET = 0  # a match begins
 FORESEE = 1  # write what seat `focus` asked to see in its `preview`
@@ -28,7 +27,6 @@ class Role(Part):
     low: float  # the agent sees min(clip, (cost - low) / span)
     span: float
     open_ended: bool  # costs have no handy limit, so the game lifts `clip`, and sometimes a loss passes it
-    checks_range: bool  # a cost outside the range stops the match
     draws: bool
     external: bool  # `action` is set from outside
     feedback: int
@@ -77,7 +75,6 @@ class SeatState(Seat):
 
     draw_key: int
     observation: Singles
-    paths: Paths
 
     role: Role
     outcome: Outcome
@@ -108,6 +105,7 @@ class MatchState(Struct):
     rules: Struct
     observer: Kernel
     comparer: Kernel
+    range_checker: Kernel
 
     # Written by the engine.
     round: int

@@ -82,11 +82,11 @@ def matrix_game(call: int, state: MatchState, rules: Payoffs) -> None:
             affine(row.outcome.cost, 0.0, -1.0, rules.transposed[column.action])
             affine(column.outcome.cost, -rules.constant, 1.0, rules.payoff[row.action])
             return
+    if call != MEASURE or state.sampled:  # mixed play has just computed these for its round
+        products(rules, row.strategy, column.strategy)
     if call == MEASURE:
         measure(state, rules)
-        return
-    products(rules, row.strategy, column.strategy)
-    if call == PLAY:
+    elif call == PLAY:
         affine(row.outcome.cost, -rules.least, -1.0, rules.by_row)
         affine(column.outcome.cost, rules.least - rules.constant, 1.0, rules.by_column)
     elif state.focus == 0:
@@ -97,10 +97,9 @@ def matrix_game(call: int, state: MatchState, rules: Payoffs) -> None:
 
 @helper
 def measure(state: MatchState, rules: Payoffs) -> None:
+    """`by_row` and `by_column` are those of the current strategies."""
     row, column = state.seats[0], state.seats[1]
     measures = state.measures
-    if state.sampled:  # mixed play has just computed these
-        products(rules, row.strategy, column.strategy)
     measures[LAST_GAP] = max(largest(rules.by_row) - smallest(rules.by_column), 0.0)
     products(rules, row.ledger.average, column.ledger.average)
     lower = smallest(rules.by_column) / state.weight

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from arena.agent.seat import CHEAPEST, Seat
+from arena.agent.seat import CHEAPEST, REACH, Seat
 from arena.agent.setting import PathGraph
 from arena.core.compiled import Floats, Indices, Ints, Struct, helper, kernel, signed
 from arena.core.compiled.draws import derive, uniform
@@ -40,9 +40,11 @@ def distance_within(paths: Paths, cost: Floats, hops: int) -> float:
 
 @kernel
 def path_space(call: int, seat: Seat, paths: Paths) -> None:
-    """Answer a seat's CHEAPEST and DRAW."""
+    """Answer a seat's CHEAPEST, REACH and DRAW."""
     if call == CHEAPEST:
         take_shortest(paths, seat.strategy)
+    elif call == REACH:
+        seat.preview[0] = distance_within(paths, seat.preview, seat.hops)
     elif seat.opaque:
         assign(seat.path, 1.0, seat.strategy)
     else:

@@ -147,6 +147,25 @@ def test_assignments_and_comprehensions_mean_what_they_do_in_python():
     np.testing.assert_allclose(compiled, plain)
 
 
+def test_exp_in_a_rule_is_numpys_over_the_whole_range():
+    class Probe(Rule):
+        given: Floats = (0.0,)
+        powers: Floats
+
+        def prepare(self, setting):
+            return {"powers": np.zeros(len(self.given))}
+
+        def strategy(self, p):
+            self.powers = np.exp(1.0 * self.given)
+            p[0] = np.exp(1 - self.n)
+
+    for extra in [0.0], [-np.inf], [np.nan], [-np.nan], [709.0, 800, np.inf]:
+        given = np.r_[np.linspace(-760, 699, 3000), extra]
+        powers = Probe(given).learner(1)._seat.fields.powers[: len(given)]
+        with np.errstate(over="ignore"):
+            np.testing.assert_allclose(powers, np.exp(given), rtol=1e-13)
+
+
 @both_ways
 def test_state_does_not_survive_a_match_or_pass_between_seats(compiled):
     scores = arena.evaluate(MyHedge(compiled=compiled), "lopsided", field=["fixed:action=0"], mode="mixed", rounds=50)

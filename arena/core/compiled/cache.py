@@ -26,7 +26,7 @@ VERSIONS_KEPT = 4  # of one kernel
 ENTRIES_KEPT = 500
 CHECKSUM = hashlib.sha256().digest_size
 # These files decide what code is generated, though no kernel names them.
-GENERATORS = ("lowering.py", "kernels.py", "methods.py", "rewriting.py", "assignments.py", "faults.py")
+GENERATORS = ("lowering.py", "kernels.py", "methods.py", "rewriting.py", "substitutes.py", "vectors.py", "faults.py")
 
 
 class MachineCode(NamedTuple):

@@ -19,6 +19,7 @@ from arena.core.compiled.structs import Struct, native_type
 
 # Without Numba's runtime nothing can allocate, and arrays carry no reference counts.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # each wrapper is compiled too
 C_TYPES: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double}
 STORED_KERNEL = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -27,7 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def helper(function: Function) -> Function:
     """Let kernels call this function; it is inlined into them."""
     function.__dict__["is_helper"] = True
-    return cast(Function, extending.register_jitable(forceinline=True, **OPTIONS)(function))
+    return cast(Function, extending.register_jitable(**INLINED, **OPTIONS)(function))
 
 
 @helper

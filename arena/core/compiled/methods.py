@@ -15,7 +15,7 @@ from numba.core.untyped_passes import InlineClosureLikes
 from arena.core.compiled.cache import MachineCode, cached_address
 from arena.core.compiled.faults import LineNotingLower, Place, attempt, is_own
 from arena.core.compiled.fields import fields_struct
-from arena.core.compiled.kernels import OPTIONS, compile_function, load_runtime, renamed
+from arena.core.compiled.kernels import INLINED, OPTIONS, compile_function, load_runtime, renamed
 from arena.core.compiled.reach import Reach
 from arena.core.compiled.rewriting import Rewriter
 from arena.core.compiled.structs import Struct
@@ -23,7 +23,6 @@ from arena.core.errors import InputError
 
 # A user's code may allocate, and fails where Python would.
 CHECKED: dict[str, Any] = OPTIONS | {"_nrt": True, "error_model": "python", "boundscheck": True}
-INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 Constants = dict[str, Any]  # the fields that no struct can hold, such as text
 
 

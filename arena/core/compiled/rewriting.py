@@ -15,9 +15,9 @@ import numpy as np
 from numba import types
 from numba.core import ir, ir_utils
 
-from arena.core.compiled.assignments import assign_all, overwrite, whole
 from arena.core.compiled.lowering import Field
 from arena.core.compiled.reach import is_library, plain_function
+from arena.core.compiled.substitutes import assign_all, exp_of_temporary, overwrite, whole
 
 SELF = object()
 EVERYTHING = object()  # the slice [:]
@@ -52,10 +52,10 @@ class Rewriter:
         self.fields = fields
         self.constants = constants
         self.compiled = compiled
-        self.known: dict[str, Any] = {}  # by variable: SELF, EVERYTHING, None, a Super, a Bound, or a module or a class
+        self.known: dict[str, Any] = {}  # by variable: what the rewriting must recognise, such as SELF
         self.views: dict[str, str] = {}  # by variable, the array field that it is
         self.overwritten: dict[str, str] = {}  # the same, once that field has been assigned to
-        self.updated: set[str] = set()  # Numba's own variables that hold the result of an operation in place
+        self.operations: dict[str, str | None] = {}  # for each of Numba's own variables, the one that made it
 
     def rewrite(self, is_method: bool) -> None:
         if is_method:
@@ -94,10 +94,10 @@ class Rewriter:
         self.views.pop(name, None)
         self.overwritten.pop(name, None)
         operation = getattr(value, "op", None)
+        if name.startswith("$"):
+            self.operations[name] = operation
         if isinstance(value, ir.Var) or operation == "inplace_binop":
             source = (value.lhs if operation else value).name
-            if operation and name.startswith("$"):
-                self.updated.add(name)
             if self.known.get(source) not in (None, EVERYTHING):  # those two hold only where they are written
                 self.known[name] = self.known[source]
             if source in self.views:
@@ -114,6 +114,9 @@ class Rewriter:
         elif operation == "call" and self.known.get(value.func.name) is slice:
             if all(self.known.get(end.name, UNKNOWN) is None for end in value.args) and name.startswith("$"):
                 self.known[name] = EVERYTHING
+        elif operation == "call" and self.known.get(value.func.name) is np.exp:
+            if not value.kws and [self.operations.get(argument.name) for argument in value.args] == ["binop"]:
+                statement.value = yield from self._call(exp_of_temporary, *value.args)
         elif operation == "call" and self.known.get(value.func.name) is Bound:
             value.args = [self._self(), *value.args]
         yield statement
@@ -143,7 +146,9 @@ class Rewriter:
             return
         found = self._look_up(holder, name)
         if holder is not SELF and not isinstance(holder, Super):
-            if found is np.random or (found is not UNKNOWN and not is_library(holder)):
+            if found is np.exp:
+                self.known[variable] = found
+            elif found is np.random or (found is not UNKNOWN and not is_library(holder)):
                 statement.value = self._constant(variable, name, getattr(holder, name))
         elif isinstance(found, property):
             getter = yield from self._temporary(self._constant(variable, name, found.fget, True))
@@ -177,7 +182,7 @@ class Rewriter:
             yield statement
             return
         is_itself = self.views.get(statement.value.name) == name
-        if is_itself and statement.value.name in self.updated:
+        if is_itself and self.operations.get(statement.value.name) == "inplace_binop":
             return  # `self.total += loss` has done its work already
         target = yield from self._temporary(ir.Expr.getattr(statement.target, name, self.place))
         yield from self._call(overwrite, target, statement.value)

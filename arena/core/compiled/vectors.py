@@ -8,6 +8,7 @@ from arena.core.compiled import Floats, helper
 
 LN2 = math.log(2)
 SMALLEST_EXPONENT = -600.0  # keeps products of weights clear of the slow subnormal range
+LARGEST_EXPONENT = 700.0
 MAGNITUDE = 2**63 - 1
 ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))
 

@@ -1,11 +1,15 @@
-"""What a compiled method's assignments are rewritten into."""
+"""What a compiled method's assignments, and its calls of `np.exp`, are rewritten into."""
 
+import math
 from typing import Any
 
 import numba
 import numpy as np
 from numba import extending, types
 
+from arena.core.compiled.vectors import LARGEST_EXPONENT, SMALLEST_EXPONENT, exp, largest, smallest
+
+UNDERFLOW = -746.0  # e to this power rounds to 0
 UNCHECKED = {"boundscheck": False}  # these loops have checked their own sizes, and a check would keep them from SIMD
 
 
@@ -65,3 +69,29 @@ def _assign_all(target: Any, value: Any) -> Any:
 
     are_vectors = all(isinstance(each, types.Array) and each.ndim == 1 and each.is_c_contig for each in (target, value))
     return copy if are_vectors and target.mutable and value.mutable else general
+
+
+def exp_of_temporary(values: Any) -> Any:
+    """`np.exp` of a value that nothing else holds. On a long vector, Numba's own would take most of a rule's time."""
+
+
+@extending.overload(exp_of_temporary, strict=False, jit_options=UNCHECKED)  # type: ignore[untyped-decorator]
+def _exp_of_temporary(values: Any) -> Any:
+    def in_place(values: Any) -> Any:
+        # A NaN is the largest or the smallest by its sign, and fails either test.
+        if len(values) < 16 or not (largest(values) < LARGEST_EXPONENT and smallest(values) < LARGEST_EXPONENT):
+            for i in range(len(values)):
+                values[i] = math.exp(values[i])
+            return values
+        left_over = False  # exponents too low for `exp` stay as they are, and so are the only negative entries
+        for i in range(len(values)):
+            is_low = UNDERFLOW < values[i] <= SMALLEST_EXPONENT
+            left_over |= is_low
+            power = exp(values[i]) if values[i] > SMALLEST_EXPONENT else 0.0
+            values[i] = values[i] if is_low else power
+        for i in range(len(values) if left_over else 0):
+            if values[i] < 0:
+                values[i] = math.exp(values[i])
+        return values
+
+    return in_place if values == types.float64[::1] else lambda values: np.exp(values)
