@@ -10,7 +10,8 @@ from numba import extending, types
 from arena.core.compiled.vectors import LARGEST_EXPONENT, SMALLEST_EXPONENT, exp, largest, smallest
 
 UNDERFLOW = -746.0  # e to this power rounds to 0
-UNCHECKED = {"boundscheck": False}  # these loops have checked their own sizes, and a check would keep them from SIMD
+# These loops have checked their own sizes, and any further check would keep them from SIMD.
+UNCHECKED = {"boundscheck": False, "error_model": "numpy", "fastmath": {"contract"}}
 
 
 def overwrite(target: Any, value: Any) -> None:
@@ -83,12 +84,14 @@ def _exp_of_temporary(values: Any) -> Any:
             for i in range(len(values)):
                 values[i] = math.exp(values[i])
             return values
-        left_over = False  # exponents too low for `exp` stay as they are, and so are the only negative entries
-        for i in range(len(values)):
-            is_low = UNDERFLOW < values[i] <= SMALLEST_EXPONENT
-            left_over |= is_low
-            power = exp(values[i]) if values[i] > SMALLEST_EXPONENT else 0.0
-            values[i] = values[i] if is_low else power
+        left_over = 0  # exponents too low for `exp` stay as they are, and so are the only negative entries
+        for i in range(len(values)):  # with no branch, so that it uses SIMD
+            value = values[i]
+            power = exp(value)
+            low = value if value > UNDERFLOW else 0.0
+            result = power if value > SMALLEST_EXPONENT else low
+            values[i] = result
+            left_over += result < 0
         for i in range(len(values) if left_over else 0):
             if values[i] < 0:
                 values[i] = math.exp(values[i])
