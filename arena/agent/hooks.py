@@ -6,9 +6,11 @@ import inspect
 import itertools
 from collections.abc import Collection, Iterator, Mapping
 from types import FunctionType
+from typing import Any
 
 from arena.core.compiled.faults import is_own
-from arena.core.compiled.reach import is_library, names_in
+from arena.core.compiled.fields import changed_parameters
+from arena.core.compiled.reach import Reach, is_library, names_in
 from arena.core.errors import InputError
 
 
@@ -36,6 +38,19 @@ def never_called(cls: type, name: str, hooks: Collection[str], instead: Mapping[
     nearest = instead.get(name) or next(iter(difflib.get_close_matches(name, hooks, n=1)), None)
     fix = f"did you mean {nearest}?" if nearest else "remove it, or begin its name with an underscore."
     return InputError(f"{cls.__name__}.{name} would never be called; {fix}")
+
+
+def require_read(instance: Any, exempt: Collection[str]) -> None:
+    """Refuse a value that was given for a parameter which none of a user's class's code reads."""
+    cls = type(instance)
+    if is_own(cls.__module__) or not (given := changed_parameters(instance).keys() - exempt):
+        return
+    methods = [method for _, name, method in _methods(cls) if not name.startswith("__")]
+    given -= {name for method in methods for name in names_in(method)}
+    for function in Reach(methods).functions if given else ():
+        given -= set(names_in(function))
+    if given:
+        raise InputError(f"{cls.__name__} is given {min(given)}, which none of its code reads")
 
 
 def require_signature(cls: type, base: type, name: str) -> None:

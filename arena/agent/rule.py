@@ -56,7 +56,7 @@ class Rule(Agent):
         cls._declared = declare_fields(cls, TRAITS, compiled=compiled, unsafe_hash=True)
         if is_own(cls.__module__):
             return
-        if "bound" not in vars(cls) and vars(cls).keys() & {"update", "strategy"}:
+        if "bound" not in vars(cls) and vars(cls).keys() & {"prepare", "begin", "update", "strategy", "foresee"}:
             cls.bound = Rule.bound  # type: ignore[method-assign]  # the parent's theorem is about another equation
         if "action" in hooks.names_used(cls) and "action" not in cls._declared:
             cls.draws = True
@@ -84,6 +84,7 @@ class Rule(Agent):
     def __post_init__(self) -> None:
         flag("compiled", self.compiled)
         check_parameters(self, self._declared)
+        hooks.require_read(self, ["compiled"])
 
     def __setattr__(self, name: str, value: Any) -> None:
         state = vars(self)

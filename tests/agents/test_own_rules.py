@@ -147,6 +147,16 @@ def test_assignments_and_comprehensions_mean_what_they_do_in_python():
     np.testing.assert_allclose(compiled, plain)
 
 
+def test_a_power_of_whole_numbers_is_pythons():
+    class Powers(Rule):
+        def strategy(self, p):
+            p[0] = (self.t + 1) ** -1 / 4 + 2**-self.t / 4 + 2**self.t / (2**self.t + 1) / 4
+            p[1] = 1 - p[0]
+
+    expected = [(t + 1) ** -1 / 4 + 2**-t / 4 + 2**t / (2**t + 1) / 4 for t in range(100)]
+    np.testing.assert_allclose(strategies(log_of([Powers(), "fixed"], rounds=100), "row_0")[:, 0], expected)
+
+
 def test_exp_in_a_rule_is_numpys_over_the_whole_range():
     class Probe(Rule):
         given: Floats = (0.0,)
@@ -231,6 +241,12 @@ def test_a_subclass_keeps_a_bound_only_if_it_keeps_the_equation():
         eta = 2.0
 
     assert log_of(Faster()).rounds.equals(log_of(Hedge(2.0)).rounds)
+
+    class Skewed(Hedge):
+        def begin(self):
+            self.log_weights[0] = 50
+
+    assert log_of(Skewed(compiled=False)).rounds["bound"].isna().all()
     assert log_of(Late(), rounds=6).rounds["bound"].isna().all()
 
 
@@ -326,6 +342,10 @@ def test_the_class_can_ask_for_python(capsys):
     assert capsys.readouterr().out == "thinking\n" * 3 and str(Talks()) == "talks"
 
 
+class Unread(MyHedge):
+    decay: float = 0.5
+
+
 def rebinding(self, p):
     if self.t:
         p = p / 2
@@ -391,6 +411,7 @@ def test_an_unknown_argument_is_refused(name):
         (lambda: GradientDescent(100), "no parameter to take 100"),
         (lambda: MyHedge(total=1), "unknown my-hedge parameter 'total'"),
         (lambda: MyHedge(eta="fast"), "eta must be a number"),
+        (lambda: Unread(decay=1), "given decay, which none of its code reads"),
         (lambda: Everything(style="sqare"), "Did you mean 'square'"),
         (lambda: type("Plain", (Agent,), {})(eta=1), "unknown plain parameter 'eta'"),
     ],

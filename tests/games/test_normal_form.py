@@ -115,6 +115,17 @@ def test_a_subclass_is_known_by_name_and_a_small_one_opens_without_its_code(tmp_
     assert arena.replay(tmp_path / "run")["same"]
 
 
+@pytest.mark.parametrize("players", [2, 13])
+def test_a_formula_can_read_its_actions_as_amounts(players):
+    class Bids(Commons):
+        actions = (4, 9)
+
+        def payoff(self, player, actions):
+            return self.actions[actions[player]] / 9
+
+    assert arena.play(Bids(players), Fixed(0), 2).summary["cce_gap"] == pytest.approx(5 / 9)
+
+
 def test_what_is_too_large_to_list_is_refused():
     with pytest.raises(arena.InputError, match="too many to list; use sampled mode"):
         arena.play("public-goods:players=40", "hedge", mode="mixed")
@@ -149,6 +160,8 @@ def test_a_formula_that_fails_or_leaves_its_range_is_named(players):
         ({"__annotations__": {"stock": float}}, "stock needs a value"),
         ({"actions": [["a"], ["b"]]}, "2 lists for 3 players"),
         ({"actions": "ab"}, "actions must be a count"),
+        ({"actions": (0, 5, 10)}, "payoff gets their places"),
+        ({"payoff": lambda self, player, actions: None}, "lacks a return"),
         ({"players": 0}, "players must be a whole number"),
     ],
 )
@@ -165,6 +178,7 @@ def test_a_bad_formula_game_is_refused(body, message):
         ([[[1, np.nan]], [[1, 1]]], {}, r"player 0 the payoff nan for the actions \[0, 1\]"),
         ([NOT_SQUARE] * 2, {"actions": ["a", "b"]}, "2 action labels were given for 3"),
         ([NOT_SQUARE] * 2, {"action": 2}, "Did you mean 'actions'"),
+        ([[(3, 3), (0, 5)], [(5, 0), (1, 1)]], {}, "cells with a payoff for each player"),
         ([], {}, "an array for each player"),
     ],
 )

@@ -36,7 +36,7 @@ class Declared(NamedTuple):
 
 
 def read_annotation(annotation: Any, is_parameter: bool) -> Declared:
-    kind = annotation
+    kind: Any = annotation
     check = None
     if get_origin(kind) is Annotated and callable(kind.__metadata__[0]):
         kind, check = get_args(kind)[:2]
@@ -45,7 +45,7 @@ def read_annotation(annotation: Any, is_parameter: bool) -> Declared:
     kind = others[0] if len(others) == 1 else Any
     if get_origin(kind) is Literal:
         check = functools.partial(choice, known=get_args(kind))
-    array = kind.__metadata__[0] if get_origin(kind) is Annotated else None
+    array = get_args(kind)[1] if get_origin(kind) is Annotated else None
     is_optional = len(others) < len(choices)
     is_numeric = array is not None or kind in CHECKS
     return Declared(annotation, is_parameter, kind, is_optional, check or CHECKS.get(kind), array, is_numeric)

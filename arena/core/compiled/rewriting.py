@@ -5,6 +5,7 @@ it does in Python is refused.
 """
 
 import inspect
+import operator
 import random
 from collections.abc import Callable, Iterator
 from types import FunctionType, ModuleType
@@ -17,7 +18,7 @@ from numba.core import ir, ir_utils
 
 from arena.core.compiled.lowering import Field
 from arena.core.compiled.reach import is_library, plain_function
-from arena.core.compiled.substitutes import assign_all, exp_of_temporary, overwrite, whole
+from arena.core.compiled.substitutes import assign_all, exp_of_temporary, overwrite, power, whole
 
 SELF = object()
 EVERYTHING = object()  # the slice [:]
@@ -34,6 +35,10 @@ class Super:
 
 class Bound:
     """A method of `self` that has yet to be called."""
+
+
+def _is_safe_exponent(value: Any) -> bool:
+    return type(value) is float or (type(value) is int and value == 2)
 
 
 class Rewriter:
@@ -55,6 +60,7 @@ class Rewriter:
         self.known: dict[str, Any] = {}  # by variable: what the rewriting must recognise, such as SELF
         self.views: dict[str, str] = {}  # by variable, the array field that it is
         self.overwritten: dict[str, str] = {}  # the same, once that field has been assigned to
+        self.safe_exponents: set[str] = set()
         self.operations: dict[str, str | None] = {}  # for each of Numba's own variables, the one that made it
 
     def rewrite(self, is_method: bool) -> None:
@@ -111,6 +117,10 @@ class Rewriter:
             statement.value = ir.Const(None, self.place)
         elif isinstance(value, ir.Const) and value.value is None and name.startswith("$"):
             self.known[name] = None
+        elif isinstance(value, ir.Const) and name.startswith("$") and _is_safe_exponent(value.value):
+            self.safe_exponents.add(name)
+        elif operation == "binop" and value.fn is operator.pow and value.rhs.name not in self.safe_exponents:
+            statement.value = yield from self._call(power, value.lhs, value.rhs)
         elif operation == "call" and self.known.get(value.func.name) is slice:
             if all(self.known.get(end.name, UNKNOWN) is None for end in value.args) and name.startswith("$"):
                 self.known[name] = EVERYTHING

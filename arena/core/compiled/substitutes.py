@@ -1,4 +1,4 @@
-"""What a compiled method's assignments, and its calls of `np.exp`, are rewritten into."""
+"""What a compiled method's assignments, powers and calls of `np.exp` are rewritten into."""
 
 import math
 from typing import Any
@@ -98,3 +98,14 @@ def _exp_of_temporary(values: Any) -> Any:
         return values
 
     return in_place if values == types.float64[::1] else lambda values: np.exp(values)
+
+
+def power(base: Any, exponent: Any) -> Any:
+    """`base ** exponent` in floats. In integers, Numba would give 0 for a negative exponent, and wrap a large power."""
+
+
+@extending.overload(power, strict=False)  # type: ignore[untyped-decorator]
+def _power(base: Any, exponent: Any) -> Any:
+    if _holds_fractions(base) or _holds_fractions(exponent):
+        return lambda base, exponent: base**exponent
+    return lambda base, exponent: base ** (1.0 * exponent)

@@ -94,7 +94,10 @@ def python_table(name: str, payoff: Callable[[int, Ints], float], sizes: Sequenc
         actions = np.array(profile)
         actions.flags.writeable = False
         try:
-            return [float(payoff(player, actions)) for player in range(len(sizes))]
+            answers = [payoff(player, actions) for player in range(len(sizes))]
+            if any(answer is None for answer in answers):
+                raise TypeError("payoff returned nothing; some branch lacks a return")
+            return list(map(float, answers))
         except Exception as error:
             raise InputError(f"{name} failed on the actions {list(profile)}: {python_fault(error)}") from error
 

@@ -23,7 +23,13 @@ from arena.core.text import require_arguments, spell
 from arena.engine.game import CATALOGUE, Game, LossRange, Yardstick
 from arena.engine.stage import Layout, Stage
 from arena.games.normal_form.formula import Formula, compile_formula, compiled_table, python_table, raise_fault
-from arena.games.normal_form.payoffs import MAX_ARRAY_PLAYERS, action_labels, require_within, stacked_payoffs
+from arena.games.normal_form.payoffs import (
+    MAX_ARRAY_PLAYERS,
+    action_labels,
+    require_no_amounts,
+    require_within,
+    stacked_payoffs,
+)
 from arena.games.normal_form.rounds import MEASURES, Gains, JointPlay, normal_form
 
 SMALL_FORMULA = 50_000  # payoffs; up to this many are listed when the game is made
@@ -88,6 +94,9 @@ class NormalForm(Game):
         self.name = spell(kind.name, changed_parameters(self))
         labels = action_labels(self.actions, getattr(self, "players", None))
         vars(self).setdefault("players", len(labels))
+        hooks.require_read(self, ["players", "actions"])
+        if "actions" not in hooks.names_used(kind):
+            require_no_amounts(self.actions)
         least, most = self.payoff_range()
         ends = number("the least payoff", least, -LARGEST), number("the greatest payoff", most, least)
         cells = len(labels) * math.prod(map(len, labels))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,11 @@ MAX_ARRAY_PLAYERS = 60  # NumPy's limit on dimensions, less a few
 def stacked_payoffs(payoffs: Any) -> tuple[Floats, list[Any] | None]:
     """An array indexed by player and then by all players' actions, and the labels of any DataFrames."""
     arrays = list(payoffs) if isinstance(payoffs, list | tuple | np.ndarray) else []
+    if len(arrays) == 2 and all(isinstance(row, list) and row and isinstance(row[0], tuple) for row in arrays):
+        raise InputError(
+            "these tuples could be rows of one player's payoffs, or cells with a payoff for each player; "
+            "write rows as lists, or for cells give numpy.moveaxis(cells, -1, 0)"
+        )
     labels = None
     if frames := [array for array in arrays if isinstance(array, pd.DataFrame)]:
         labels = list(frames[0].axes)
@@ -58,6 +64,16 @@ def action_labels(actions: Any, players: int | None, sizes: Sequence[int] | None
         count = whole("the number of a player's actions", sizes[player] if sizes else len(own), 1, MAX_ACTIONS)
         labels.append(Labels(checked_labels("action", own, count)))
     return labels
+
+
+def require_no_amounts(actions: Any) -> None:
+    """A formula gets the actions' places, so numbers as labels would be passed over."""
+    are_numbers = hasattr(actions, "__len__") and all(isinstance(each, Real) for each in actions)
+    if are_numbers and list(actions) != list(range(len(actions))):
+        raise InputError(
+            f"actions are labels, and payoff gets their places from 0, not the numbers {actions!r:.40}; read those as "
+            "self.actions[actions[player]], or for a count for each player write [range(2), range(3)]"
+        )
 
 
 def require_within(
