@@ -21,7 +21,6 @@ from numba.core.lowering import Lower
 from arena.core.compiled.reach import LIBRARIES
 
 OWN_PACKAGES = ("arena", "arena_agents")
-TEXT = ir.IntType(8).as_pointer()
 
 
 class Place(NamedTuple):
