@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from arena.core.checks import number, within_limit
 from arena.core.compiled import Floats, Ints
-from arena.core.errors import InputError
+from arena.core.errors import InputError, unknown
 from arena.core.frozen import Frozen, Labels
 from arena.core.text import distinct
 from arena.networks.columns import Columns
@@ -176,6 +176,25 @@ class Network(Frozen):
     def link_names(self) -> list[str]:
         names = zip(self._given_names, self.tail.tolist(), self.head.tolist(), strict=True)
         return Labels(distinct([f"{self.nodes[u]}>{self.nodes[v]}" if own == "" else str(own) for own, u, v in names]))
+
+    @functools.cached_property
+    def _link_numbers(self) -> dict[str, list[int]]:
+        by_ends: dict[str, list[int]] = {}
+        for link, (u, v) in enumerate(zip(self.tail.tolist(), self.head.tolist(), strict=True)):
+            by_ends.setdefault(f"{self.nodes[u]}>{self.nodes[v]}", []).append(link)
+        named = {name: [link] for link, name in enumerate(self.link_names)}
+        return by_ends | named
+
+    def find_link(self, link: Hashable) -> int:
+        """A link's position, from its name, or from its ends as "from>to" or (from, to)."""
+        name = ">".join(map(str, link)) if isinstance(link, tuple) else str(link)
+        if name not in self._link_numbers:
+            raise unknown("link", name, self._link_numbers)
+        first, *parallel = self._link_numbers[name]
+        if parallel:
+            names = ", ".join(repr(self.link_names[each]) for each in (first, *parallel))
+            raise InputError(f"several links run {name}; name one of {names}")
+        return first
 
     def pair_name(self, pair: int) -> str:
         return f"from {self.nodes[self.trips.origin[pair]]!r} to {self.nodes[self.trips.destination[pair]]!r}"

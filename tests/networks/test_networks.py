@@ -135,3 +135,13 @@ def test_routes_keep_their_order_under_any_hash_seed():
 def test_a_bad_network_is_refused_by_link_or_pair(links, options, message, use):
     with pytest.raises(arena.InputError, match=message):
         getattr(arena, use)(arena.Network(links, **options))
+
+
+def test_a_link_is_found_by_its_name_or_by_its_ends():
+    ends = [("s", "a", "ramp"), ("a", "t", "bridge"), ("a", "t", "tunnel"), ("s", "t", None)]
+    network = arena.Network([{"from": u, "to": v, "name": name, "cost": 1} for u, v, name in ends])
+    assert [network.find_link(link) for link in ("tunnel", "s>a", ("s", "a"), "s>t")] == [2, 0, 0, 3]
+    with pytest.raises(arena.InputError, match="several links run a>t; name one of 'bridge', 'tunnel'"):
+        network.find_link("a>t")
+    with pytest.raises(arena.InputError, match=r"unknown link 'brige'\. Did you mean 'bridge'"):
+        network.find_link("brige")
