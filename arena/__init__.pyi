@@ -26,6 +26,7 @@ from .networks.network import Network as Network
 from .runs.evaluate import evaluate as evaluate
 from .runs.play import play as play
 from .runs.run import Run as Run
+from .runs.simulation import Simulation as Simulation
 from .scenarios.replay import load_run as load_run
 from .scenarios.replay import replay as replay
 from .scenarios.run_file import run_scenario as run_scenario

@@ -51,5 +51,14 @@ class AdaHedge(Prior):
             return (1 + self.rarity() * inverse(log(float(self.n)))) * self.gaps
         return 2 * self.gaps
 
+    def adopt(self, p: Floats) -> None:
+        self.gaps = max(self.gaps, 5 * log(float(max(self.n, 2))))
+        self.eta = max(log(float(self.n)), 0.5) / self.gaps
+        mass = 0.0
+        for i in range(self.n):
+            self.scores[i] = log(max(p[i], 1e-4)) / self.eta
+            mass += max(p[i], 1e-4)
+        self.potential = log(mass) / self.eta
+
     def admit(self, action: int) -> None:
         enter(self.scores, action, 0.0)

@@ -3,6 +3,7 @@
 import math
 
 from arena.agent.seat import PerAction
+from arena.core.compiled import Floats
 from arena.core.compiled.vectors import log
 from arena_agents.starts import Prior
 from arena_agents.tuning import Paced, enter
@@ -23,6 +24,10 @@ class LogWeights(Prior, Paced):
         if self.start_is_chosen and not self.keeps_prior_apart():
             for i in range(self.n):
                 self.log_weights[i] = log(self.opening[i])
+
+    def adopt(self, p: Floats) -> None:
+        for i in range(self.n):
+            self.log_weights[i] = log(max(p[i], 1e-4)) / self.slowing()
 
     def admit(self, action: int) -> None:
         enter(self.log_weights, action, math.log(self.n) / self.slowing())

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.agent.seat import LEARN, START, Seat
+from arena.agent.seat import ADOPT, LEARN, START, Seat
 from arena.agent.setting import Feedback, Setting
 from arena.core.compiled import Callback, Floats, Kernel, Singles, Struct, invoke, kernel
 from arena.core.compiled.faults import FAULTS, python_fault
@@ -47,7 +47,7 @@ class Exchange(Struct):
 @kernel
 def ask_python(call: int, seat: Seat, exchange: Exchange) -> None:
     """Call back, then check the weights and normalise them, which NumPy would take microseconds over."""
-    if seat.failed or (call != START and call != LEARN):
+    if seat.failed or (call != START and call != LEARN and call != ADOPT):
         return
     invoke(exchange.callback, call, seat, exchange)
     if seat.failed or seat.round == exchange.horizon:
@@ -101,6 +101,8 @@ class PythonAdapter(SeatCallback):
             agent.observation = observation.copy()
         if call == START:
             agent.start(dataclasses.replace(self.setting, seed=self.seats[row].key % 2**32))
+        elif call == ADOPT:
+            agent.adopt(strategy.copy())
         else:
             costs = cost.copy() if self.setting.feedback == "full" else np.where(np.isnan(loss), np.nan, cost)
             agent.learn(Feedback(loss.copy(), action[row], opponent_action[row], costs))

@@ -14,7 +14,7 @@ from arena.agent.learner import Learner
 from arena.agent.seat import Seat
 from arena.agent.setting import FEEDBACK, Feedback, Setting
 from arena.core.checks import choice
-from arena.core.compiled import Singles
+from arena.core.compiled import Floats, Singles
 from arena.core.compiled.faults import Fault
 from arena.core.errors import InputError
 from arena.core.registry import hyphenated
@@ -79,6 +79,9 @@ class Agent:
     def learn(self, feedback: Feedback) -> None:
         """A round has been played."""
 
+    def adopt(self, p: Floats) -> None:
+        """Carry on from this distribution: a match's `start`, or its own with the closed routes left out."""
+
     def preview(self) -> str | None:
         """What it wants to see before it plays: "losses" against the others' strategies, or experts' "opinions"."""
         return None
@@ -98,6 +101,10 @@ class Agent:
     def admits_actions(self) -> bool:
         """Whether it can play a set of actions that grows."""
         return False
+
+    def adopts_strategies(self) -> bool:
+        """Whether it can carry on from a strategy that it is handed."""
+        return type(self).adopt is not Agent.adopt
 
     def is_trusted(self) -> bool:
         """Whether it is compiled and built in, so that it cannot hang or crash its process."""

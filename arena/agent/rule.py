@@ -23,7 +23,7 @@ from arena.core.errors import InputError, unknown
 
 SQUARE = "a row and a column for each action"
 PerPair = Annotated[NDArray[np.float64], ArrayOf("float64", 2), SQUARE]
-COMPILED_HOOKS = ("begin", "update", "strategy", "bound", "admit", "foresee")
+COMPILED_HOOKS = ("begin", "update", "strategy", "bound", "admit", "adopt", "foresee")
 MISTAKEN = {"learn": "update", "act": "strategy", "start": "begin, or prepare(setting)", "reset": "begin"}
 TRAITS = (*Agent.__annotations__, "compiled")
 MAX_STATE = 500_000_000  # numbers, over all of an agent's seats
@@ -150,6 +150,9 @@ class Rule(Agent):
     def admit(self, action: int) -> None:
         """An action is new, and its entry of each `PerAction` field is zero. Without this, the actions stay fixed."""
 
+    def adopt(self, p: Floats) -> None:
+        """Take a state in which it would play about p, which may have zeros. It plays p itself in the coming round."""
+
     def foresee(self, preview: Floats, p: Floats) -> None:
         """Write another distribution into p, having seen what `preview` asks for."""
 
@@ -163,6 +166,9 @@ class Rule(Agent):
 
     def admits_actions(self) -> bool:
         return type(self).admit is not Rule.admit
+
+    def adopts_strategies(self) -> bool:
+        return type(self).adopt is not Rule.adopt
 
     def is_trusted(self) -> bool:
         return self.compiled and is_own(type(self).__module__)

@@ -15,6 +15,7 @@ PREVIEW = 1  # `preview` holds what the agent asked to see
 LEARN = 2  # `loss` holds this round's scaled losses, NaN where hidden
 ADMIT = 3  # action `newcomer` is new, and may replace an old one
 BOUND = 4  # write `bound`, and change nothing else
+ADOPT = 5  # carry on from the distribution that the caller has written in `strategy`
 
 CHEAPEST = 0  # to a path space: replace the link lengths in `strategy` by their shortest path
 DRAW = 1  # to a path space: draw `path` from the link probabilities in `strategy`

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from arena.agent.adapter import SeatCallback
-from arena.agent.seat import ADMIT, BOUND, LEARN, PREVIEW, START, Seat
+from arena.agent.seat import ADMIT, ADOPT, BOUND, LEARN, PREVIEW, START, Seat
 from arena.agent.setting import Setting
 from arena.core.compiled import Struct
 from arena.core.compiled.fields import Declared
@@ -32,6 +32,10 @@ def answer(self: Any, call: int, seat: Seat) -> None:
         return
     elif call == ADMIT:
         self.admit(seat.newcomer)
+    elif call == ADOPT:
+        self.adopt(seat.strategy)
+        if not seat.space:  # on a graph, what it writes next may be lengths
+            return
     else:
         self.begin()
     self._choose(seat.strategy)

@@ -1,7 +1,8 @@
 """Checks of arguments, which word a refusal well."""
 
+import itertools
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from arena.core.errors import InputError, unknown
@@ -45,3 +46,17 @@ def within_limit(what: str, size: float, limit: int, fix: str = "") -> None:
     if size > limit:
         shown = f"{int(size):,}" if size < 1e18 else "over 1e18"
         raise InputError(f"{shown} {what} is past the limit of {limit:,}" + (f"; {fix}" if fix else ""))
+
+
+def records(what: str, given: Any, *objects: type) -> list[Any]:
+    """The rows of a list of dicts, or of a DataFrame, whose blank cells are left out. `objects` pass as rows too."""
+    if hasattr(given, "columns"):
+        cells = zip(given.to_dict("records"), given.notna().to_numpy(), strict=True)
+        return [dict(itertools.compress(row.items(), filled)) for row, filled in cells]
+    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+        raise InputError(f"{what} must be a list of dicts or a DataFrame, not {given!r:.60}")
+    rows = list(given)
+    for place, row in enumerate(rows, 1):
+        if not isinstance(row, (Mapping, *objects)):
+            raise InputError(f"{what} must be a list of dicts, and number {place} is {row!r:.60}")
+    return rows

@@ -30,6 +30,7 @@ from arena.engine.game import Game
 from arena.engine.loop import WHOLE_ROUND, advance, restart
 from arena.engine.match import Match
 from arena.engine.options import MatchOptions
+from arena.engine.seating import fill_seats
 
 MAX_MATCHES = 100_000
 TABLED_CELLS = 2500
@@ -260,6 +261,8 @@ class MatchBatch:
 def _seat(game: Game, lineup: Sequence[Agent], external: dict[int, Agent]) -> list[Agent]:
     if not lineup and len(external) < len(game.seats):
         raise InputError(f"give an agent for the seats of {game.name} that are not external")
+    if game.classes and lineup:
+        return [external.get(seat, agent) for seat, agent in enumerate(fill_seats(game, lineup))]
     others = itertools.cycle(lineup)
     return [external[seat] if seat in external else next(others) for seat in range(len(game.seats))]
 

@@ -73,6 +73,8 @@ class Game(Frozen):
     revision = 0  # of its rules; a run that was saved under another cannot be replayed
     name: str
     seats: Sequence[str]
+    classes: Mapping[str, range] = {}  # where the seats are in named classes, each one's
+    period_starts: Ints = np.ones(1, np.int64)  # round 1, and each later one in which its conditions change
     measures: Mapping[str, str] = {}  # the log's further columns, with their titles
     measures_heading: ClassVar[tuple[str, str]] = ("The game's measures", "As they stood at each logged round.")
     preview: str | None = None  # what it can show a seat ahead of play
@@ -112,6 +114,16 @@ class Game(Frozen):
         """The same game, in which a seat's actions neither grow nor depend on its agent."""
         return self
 
+    def starting_from(self, start: str | Mapping[str, DataFrame]) -> Self:
+        """The same game, in which learners begin at the "equilibrium", or where a result's tables leave off."""
+        raise InputError(
+            f"start is for a crowd on a network, and {self.name} is not one; give a learner its own initial= instead"
+        )
+
+    def with_event(self, stage: Stage, event: Mapping[str, object]) -> Self:
+        """The same game with one more event, which the match on that stage also takes up before its next round."""
+        raise InputError(f"only a crowd on a network can be changed while it is played, and {self.name} is not one")
+
     def with_spare_threads(self, stage: Stage) -> AbstractContextManager[None]:
         """Around some rounds of a match that has the machine to itself. They must not change its result."""
         return nullcontext()
@@ -143,6 +155,10 @@ class Game(Frozen):
 
     def outcome(self, stage: Stage) -> dict[str, Callable[[], DataFrame]]:
         """Makers of tables of the match's final state, beyond the log."""
+        return {}
+
+    def period_facts(self, day: int, measures: Mapping[str, float], solves: bool) -> dict[str, float]:
+        """Further columns for the period that ends on that day. Those that take solving are NaN unless `solves`."""
         return {}
 
     def trace_round(self, stage: Stage, play: PlayRound) -> list[TraceRow]:
@@ -190,7 +206,7 @@ class Game(Frozen):
         """The reward that a seat can secure and be held to, if there is one."""
         return None
 
-    def yardstick(self, best: Floats, alike: NDArray[np.bool_]) -> Yardstick:
+    def yardstick(self, best: Floats, alike: NDArray[np.bool_], rounds: int) -> Yardstick:
         """`best` is the best action's mean reward, by match and side. In `alike` matches the entrants are the same."""
         return Yardstick(best, np.where(best == 0, 1.0, np.abs(best)))
 

@@ -1,4 +1,4 @@
-"""Which seats share a line of the log: in a crowd, all that have the same agent."""
+"""Which seats share a line of the log: in a crowd, all that have the same class and agent."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -37,8 +37,9 @@ def group_seats(
         group = list(range(len(agents)))
         seats.set(share=1.0, column_share=1.0)
     else:
-        names, members, group = _by_agent(agents)
-        names = names if len(names) > 1 else [game.seats[0].partition("_")[0] + "s"]
+        names, members, group = _by_class(game, agents) if game.classes else _by_agent(agents)
+        if len(names) == 1 and not game.classes:
+            names = [game.seats[0].partition("_")[0] + "s"]
         shown = layout.shown or shown
         for field, weights in ("share", layout.weights), ("column_share", layout.weights * shown):
             setattr(seats, field, weights / np.maximum(np.bincount(group, weights), 1e-300)[group])
@@ -54,6 +55,19 @@ def group_seats(
             first_column[seat] = blocks[group[seat]].columns.start
     seats.set(group=group, first_column=first_column)
     return Groups(names, members, list(blocks.values()), columns)
+
+
+def _by_class(game: Game, agents: Sequence[Agent]) -> tuple[list[str], list[Agent], list[int]]:
+    """A class is named alone, unless its seats have different agents."""
+    names: list[str] = []
+    members: list[Agent] = []
+    group: list[int] = []
+    for name, seats in game.classes.items():
+        labels, own, places = _by_agent(agents[seats.start : seats.stop])
+        group += [len(names) + place for place in places]
+        names += [name] if len(labels) == 1 else [f"{name}: {label}" for label in labels]
+        members += own
+    return names, members, group
 
 
 def _by_agent(agents: Sequence[Agent]) -> tuple[list[str], list[Agent], list[int]]:

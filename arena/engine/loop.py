@@ -7,8 +7,10 @@ from arena.core.compiled import Struct, exact, exact_kernel, helper, invoke, ker
 from arena.core.compiled.draws import derive, pick, uniform
 from arena.core.compiled.lanes import anywhere, where
 from arena.core.compiled.vectors import add, clamp, dot, fill, inverse, largest, one_hot, smallest
-from arena.engine.log import AFTER_LEARNING, BEFORE_LEARNING
+from arena.engine.diversion import learn_from_intention
+from arena.engine.log import AFTER_LEARNING, BEFORE_LEARNING, PERIOD_ENDS
 from arena.engine.state import (
+    CHANGE,
     FORESEE,
     FULL,
     GROW,
@@ -34,6 +36,7 @@ def restart(episode: int, state: MatchState, seed: int) -> None:
     root = derive(seed, episode)
     state.key = derive(root, 0)
     state.round = 0
+    state.period = state.earlier_rounds = 0
     state.weight = 0.0
     state.halted = RUNNING
     state.log.logged = 0
@@ -55,14 +58,38 @@ def restart(episode: int, state: MatchState, seed: int) -> None:
 
 @helper
 def clear(seat: SeatState) -> None:
-    ledger = seat.ledger
     seat.n = seat.role.capacity
     seat.round = 0
     seat.failed = False
     seat.action = seat.opponent_action = -1
+    fill(seat.strategy, 0.0)
+    fill(seat.loss, 0.0)
+    clear_ledger(seat)
+
+
+@helper
+def clear_ledger(seat: SeatState) -> None:
+    ledger = seat.ledger
     ledger.expected_total = ledger.paid_total = ledger.origin_total = ledger.clipped_total = 0.0
-    for vector in seat.strategy, seat.loss, ledger.total, ledger.average:
-        fill(vector, 0.0)
+    fill(ledger.total, 0.0)
+    fill(ledger.average, 0.0)
+
+
+@never_abreast
+def begin_period(state: MatchState) -> None:
+    """Log the period that has ended and start the ledger afresh, and then have the game change its conditions."""
+    if state.round:
+        if state.log.logger:
+            invoke(state.log.logger, PERIOD_ENDS, state, state.round)
+        state.period += 1
+        state.earlier_rounds = state.round
+        state.weight = 0.0
+        for index in range(state.count):
+            seat = state.seats[index]
+            clear_ledger(seat)
+            if state.comparer:
+                invoke(state.comparer, RESET, seat, seat.ledger.comparators)
+    invoke(state.game, CHANGE, state, state.rules)
 
 
 @exact_kernel
@@ -72,6 +99,8 @@ def advance(phases: int, state: MatchState, until: int) -> None:
     until = state.round + 1 if until == NEXT else until
     while state.round < until and not state.halted:
         now = state.round + 1
+        if now == state.next_change:
+            begin_period(state)
         due = now == state.log.next_due
         at_once = phases == WHOLE_ROUND and turns == 1 and not due  # one visit to each seat, since a crowd's are many
         for turn in range(turns):
@@ -243,5 +272,7 @@ def hide_unseen(seat: SeatState) -> None:
 @helper
 def learn(seat: SeatState, now: int) -> None:
     seat.round = now
-    if seat.role.learns:
+    if seat.role.learns and seat.outcome.has_closed:
+        learn_from_intention(seat)
+    elif seat.role.learns:
         invoke(seat.kernel, LEARN, seat, seat.fields)

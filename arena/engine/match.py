@@ -1,7 +1,7 @@
 """A game with agents in its seats, ready to be played any number of times."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,14 +25,23 @@ class Match(Stage):
     """Call `restart`, then `play`. The agents take the seats in turn, so one agent fills them all."""
 
     def __init__(
-        self, game: Game, agents: Sequence[Agent], options: MatchOptions, logs_strategies: bool = True
+        self,
+        game: Game,
+        agents: Sequence[Agent],
+        options: MatchOptions,
+        logs_strategies: bool = True,
+        logs_links: bool = False,
     ) -> None:
+        if logs_links and game.roads() is None:
+            raise InputError(f"log_links is for route choice, and {game.name} has no traffic on links")
         self.logs_strategies = logs_strategies
+        self.has_periods = len(game.period_starts) > 1
         compares = options.swap or options.switches is not None
         self.game = game = game.with_fixed_actions() if compares else game
         agents = fill_seats(game, agents)
         feedback = feedback_by_seat(game, options)
         super().__init__(game.lay_out(agents, options.rounds), agents, options, feedback)
+        self.state.shows_links = self.logs_links = logs_links
         self.callbacks = seat_agents(game, self)
         self.observed = open_observations(self)
         set_loss_ranges(game, self)
@@ -60,6 +69,12 @@ class Match(Stage):
             advance(phases, self.state, until)
         if halted or FAULTS:
             self.check()
+
+    def change(self, event: Mapping[str, object]) -> None:
+        """Add an event to the game, from the next round on."""
+        self.game = self.game.with_event(self, event)
+        self.has_periods |= len(self.game.period_starts) > 1
+        self._make_room_for_periods()
 
     def check(self) -> None:
         """Raise whatever has stopped the match. `state.focus` is then the seat at fault."""
@@ -96,11 +111,35 @@ class Match(Stage):
         )
         self.state.set(groups=len(groups.names), columns=groups.columns, logger=log_round)
         self.state.measures = np.zeros(len(self.game.measures))
+        if self.logs_links:
+            self.state.links = len(self.state.link_flow)
+        if self.has_periods:
+            self._make_room_for_periods()
         return groups
+
+    @property
+    def _period_type(self) -> np.dtype[Any]:
+        return record_type(len(self.game.measures), self.state.groups)
+
+    def _make_room_for_periods(self) -> None:
+        needed = len(self.game.period_starts) - 1
+        if needed > self.state.array_shape("period_rows", 0)[0]:
+            rows = np.zeros((2 * needed, self._period_type.itemsize // 8))
+            if ended := self.state.period:
+                rows[:ended] = self.state.period_rows[:ended]
+            self.state.period_rows = rows
+
+    def ended_periods(self) -> Records:
+        """The measures and the seats' lines on the last round of each period before the present one."""
+        if not self.state.period:
+            return np.zeros(0, self._period_type)
+        records: Records = self.state.period_rows[: self.state.period].copy().view(self._period_type)[:, 0]
+        return records
 
     @functools.cached_property
     def record_type(self) -> np.dtype[Any]:
-        return record_type(len(self.game.measures), len(self.groups.names), self.groups.columns, self.layout.grows)
+        names, _, _, columns = self.groups
+        return record_type(len(self.game.measures), len(names), columns, self.layout.grows, self.state.links)
 
     @property
     def row_width(self) -> int:

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,14 +19,30 @@ from arena.engine.observe import frame_size, observe
 from arena.engine.options import MatchOptions
 from arena.engine.stage import Stage
 
+Item = TypeVar("Item")
+
 
 def fill_seats(game: Game, agents: Sequence[Agent]) -> list[Agent]:
-    """The agents take the seats in turn, over and over, so one agent fills them all."""
+    """The agents take the seats in turn, over and over, so one agent fills them all. Classes take one each."""
     count = len(game.seats)
+    if game.classes:
+        return _by_class(game, agents, "agent")
     if not 0 < len(agents) <= count:
         seats = "1 seat" if count == 1 else f"{count:,} seats"
         raise InputError(f"{game.name} has {seats}, and {len(agents)} agents were given")
     return list(itertools.islice(itertools.cycle(agents), count))
+
+
+def _by_class(game: Game, given: Sequence[Item], what: str) -> list[Item]:
+    """An item for each seat, from one for all, one for each class or one for each seat."""
+    if len(given) == len(game.classes):
+        return [item for item, seats in zip(given, game.classes.values(), strict=True) for _ in seats]
+    if len(given) not in (1, len(game.seats)):
+        raise InputError(
+            f"give one {what} for all, or one for each class in the order {', '.join(game.classes)}; "
+            f"{len(given)} were given"
+        )
+    return list(given) * (len(game.seats) // len(given))
 
 
 def feedback_by_seat(game: Game, options: MatchOptions) -> list[str]:
@@ -35,6 +52,8 @@ def feedback_by_seat(game: Game, options: MatchOptions) -> list[str]:
         raise InputError(f"{game.name} has only {game.max_rounds:,} rounds, and {options.rounds:,} were asked for")
     if options.alternate and not game.alternates:
         raise InputError("alternating updates are for matrix games")
+    if game.classes:
+        feedback = _by_class(game, feedback, "feedback model")
     if len(feedback) not in (1, len(game.seats)):
         raise InputError(f"give one feedback model, or one for each of the {len(game.seats)} seats")
     if extra := set(feedback) - set(game.feedbacks):
@@ -70,6 +89,7 @@ def _set_roles(stage: Stage, agent: Agent, setting: Setting, rows: list[int]) ->
         "feedback": FEEDBACK.index(setting.feedback),
         "draws": setting.mode == "sampled" or setting.feedback != "full" or agent.draws,
         "learns": agent.learns(),
+        "adopts": agent.adopts_strategies(),
         "gives_lengths": gives_lengths,
         "opaque": agent.opaque or gives_lengths,
         "bounded": not (stage.options.noise and agent.draws),  # noise makes its estimates biased

@@ -26,6 +26,7 @@ class Layout(NamedTuple):
     weights: Floats | None = None  # a crowd has these, and is logged by group
     shown: Sequence[bool] | None = None  # whose strategies a crowd logs
     grows: bool = False
+    closes: bool = False  # actions may be closed for a time
     plan: Any = None  # the game's own, for `install`
 
 
@@ -45,6 +46,8 @@ class Stage:
         for name, vector in zip(VECTORS, aligned_zeros((len(VECTORS), room)), strict=True):
             self.seats.bind(name, vector, None, starts)
         self.seats.bind("costs", self.seats.cost, None, starts)
+        if layout.closes:
+            self.seats.bind("intention", np.zeros(room), None, starts)
         self.state = MatchState(
             seats=self.seats,
             count=len(sizes),

@@ -14,11 +14,14 @@ FORESEE = 1  # write what seat `focus` asked to see in its `preview`
 PLAY = 2  # write every seat's `cost`, and its `context` if it has one
 MEASURE = 3  # write `measures` and every seat's `best`
 GROW = 4  # ask the engine to admit new actions
+CHANGE = 5  # round `next_change` is about to be played, under new conditions; write the next such round there
 
 LINKS = FEEDBACK.index("links")
 FULL = FEEDBACK.index("full")
 
 RUNNING, NO_DISTRIBUTION, OUT_OF_RANGE, GAME_FAILED, NEEDS_ROOM = range(5)  # values of `halted`
+
+WholePerAction = Annotated[NDArray[np.uint32], ArrayOf("uint32", length="n")]
 
 
 class Role(Part):
@@ -31,6 +34,7 @@ class Role(Part):
     external: bool  # `action` is set from outside
     feedback: int
     learns: bool
+    adopts: bool
     gives_lengths: bool  # it writes link weights, and takes their shortest path
     previews: bool
     capacity: int  # the most actions that it can hold
@@ -51,11 +55,13 @@ class Outcome(Part):
     context: Floats  # the game's part of an observation
     best: float  # the total of the best action in hindsight, listed or not, counted as `total` is
     voids_bound: bool  # some cost has left the range for which the agent's bound was proved
-    names: Annotated[NDArray[np.uint32], ArrayOf("uint32", length="n")]  # where actions come and go, their numbers
+    names: WholePerAction  # where actions come and go, their numbers
+    has_closed: bool
+    closed: WholePerAction  # 1 for an action that cannot be taken now
 
 
 class Ledger(Part):
-    """Written by the engine. Sums of costs count from each round's `origin`."""
+    """Written by the engine. Sums are over the present period, and count costs from each round's `origin`."""
 
     origin: float  # `low`, or for relative losses the round's least cost
     paid: float  # this round's cost: the drawn action's, or in mixed mode the strategy's
@@ -71,10 +77,12 @@ class Ledger(Part):
 
 
 class SeatState(Seat):
-    """What the agent sees, and the rest of its seat. The engine writes these two as well."""
+    """What the agent sees, and the rest of its seat. The engine writes these four as well."""
 
     draw_key: int
     observation: Singles
+    intention: PerAction  # while closed actions are left out of `strategy`, what the agent wrote there
+    intended_action: int
 
     role: Role
     outcome: Outcome
@@ -89,6 +97,8 @@ class Log(Part):
     logged: int
     groups: int
     columns: int
+    links: int  # how many are logged
+    period_rows: Matrix  # for each period that has ended, the first part of a row for its last round
 
 
 class MatchState(Struct):
@@ -98,9 +108,10 @@ class MatchState(Struct):
     sampled: bool
     noise: Shared[float]
     turns: int  # 2 for alternating updates
-    power: int  # round t has weight t^power in the averages
+    power: int  # a period's round t has weight t^power in the averages
     previews: bool
     grows: bool
+    shows_links: bool  # somebody reads `link_flow`
     game: Kernel
     rules: Struct
     observer: Kernel
@@ -110,15 +121,21 @@ class MatchState(Struct):
     # Written by the engine.
     round: int
     key: int
-    weight: float  # of the rounds so far
+    period: int  # how many times the conditions have changed since round 1
+    earlier_rounds: int  # those before the present period
+    weight: float  # of the period's rounds so far
     focus: int  # the seat that looks ahead, or that has stopped the match
     halted: int
     log: Log
 
     # Written by the game.
     measures: Floats
+    next_change: int  # or 0
+    link_flow: Floats  # on a network, those of the last round
+    link_time: Floats
 
 
 @helper
 def round_weight(state: MatchState, now: int) -> float:
-    return 1.0 if state.power == 0 else float(now) if state.power == 1 else float(now) * now
+    age = float(now - state.earlier_rounds)
+    return 1.0 if state.power == 0 else age if state.power == 1 else age * age

@@ -22,7 +22,7 @@ from arena.games.routes import RouteChoice
 from arena.networks.generated import NETWORKS, grid
 from arena.networks.network import Network
 
-ROUTE_KEYS = ("drivers", "traffic", "routes", "ceiling", "source", "target")
+ROUTE_KEYS = ("drivers", "traffic", "routes", "ceiling", "events", "classes", "source", "target")
 
 
 def rps(size: int = 3) -> MatrixGame:
@@ -130,7 +130,8 @@ def _on_network(make: Callable[..., Network], drivers: int | None) -> Callable[.
 
 def from_catalogue(name: str, arguments: dict[str, Any]) -> Game:
     maker = CATALOGUE.find(name)
-    return build(name, maker, arguments, getattr(maker, "further_keys", ())).renamed(spell(name, arguments))
+    spelt = {key: value for key, value in arguments.items() if key not in ("events", "classes")}  # tables, not text
+    return build(name, maker, arguments, getattr(maker, "further_keys", ())).renamed(spell(name, spelt))
 
 
 _MAKERS: dict[str, Callable[..., Game]] = {

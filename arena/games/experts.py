@@ -238,7 +238,7 @@ class ExpertAdvice(Game):
             **({} if self.adversary else best_expert(self.experts, self.losses[:rounds])),
         }
 
-    def yardstick(self, best: Floats, alike: NDArray[np.bool_]) -> Yardstick:
+    def yardstick(self, best: Floats, alike: NDArray[np.bool_], rounds: int) -> Yardstick:
         return Yardstick(best, self.scale)
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:

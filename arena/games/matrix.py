@@ -188,7 +188,7 @@ class MatrixGame(Game):
     def value(self, seat: int) -> float:
         return self.constant - self.solution.value if seat else self.solution.value
 
-    def yardstick(self, best: Floats, alike: NDArray[np.bool_]) -> Yardstick:
+    def yardstick(self, best: Floats, alike: NDArray[np.bool_], rounds: int) -> Yardstick:
         worst = np.array([self.least - self.value(0), self.value(0) - self.most])
         return Yardstick([self.value(0), self.value(1)], self.span, worst / self.span)
 

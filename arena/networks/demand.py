@@ -7,6 +7,7 @@ from arena.core.compiled import Floats, Indices, Ints, Struct, helper
 from arena.core.errors import InputError
 from arena.networks.network import Network
 from arena.networks.search import Graph, Searcher, make_trees, search
+from arena.networks.trips import Trips
 
 
 class Demand(Struct):
@@ -18,19 +19,21 @@ class Demand(Struct):
     trees: Indices
 
 
-def make_demand(network: Network, links: Ints) -> Demand:
-    """The trips on a graph of the given links."""
+def make_demand(network: Network, links: Ints, *classes: Trips) -> Demand:
+    """The network's trips on a graph of the given links; or those of the classes, one after another."""
     if not len(network.trips.demand):
         raise InputError(f"{network.name} has no trips; give trips, or a source and a target")
-    origins, first_pair = network.trips.by_origin()
-    within_limit("origins times nodes", len(origins) * len(network.nodes), 500_000_000)
+    classes = classes or (network.trips,)
+    origins, first_pairs = zip(*(trips.by_origin() for trips in classes), strict=True)
+    searches = sum(map(len, origins))
+    within_limit("origins times nodes", searches * len(network.nodes), 500_000_000)
     return Demand(
         graph=network.graph(links),
-        origins=origins,
-        first_pair=first_pair,
-        destination=network.trips.destination,
-        amount=network.trips.demand,
-        trees=make_trees(len(origins), len(network.nodes)),
+        origins=np.concatenate(origins),
+        first_pair=np.cumsum(np.concatenate([[0], *map(np.diff, first_pairs)])),
+        destination=np.concatenate([trips.destination for trips in classes]),
+        amount=np.concatenate([trips.demand for trips in classes]),
+        trees=make_trees(searches, len(network.nodes)),
     )
 
 

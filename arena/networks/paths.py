@@ -19,6 +19,7 @@ class Paths(Struct):
     source: int
     target: int
     tree: Indices  # remembers nothing, so that a tie is broken the same way whatever came before
+    closed: Indices  # by link, or empty if none can close
 
 
 @helper
@@ -55,6 +56,8 @@ def path_space(call: int, seat: Seat, paths: Paths) -> None:
 def take_shortest(paths: Paths, lengths: Floats) -> None:
     """Replace the lengths by 1 on their shortest path, and 0 elsewhere."""
     graph = paths.graph
+    for link in range(len(paths.closed)):
+        lengths[link] = math.inf if paths.closed[link] else lengths[link]
     search(graph, lengths, paths.source, paths.tree, False)
     fill(lengths, 0.0)
     node = paths.target

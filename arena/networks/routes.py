@@ -116,6 +116,24 @@ def price(routes: Routes, cost: Floats) -> None:
 
 
 @helper
+def route_cost(routes: Routes, route: int, cost: Floats) -> float:
+    total = 0.0
+    while route >= routes.roots:
+        total += cost[routes.link[route]]
+        route = signed(routes.parent[route])
+    return total
+
+
+@helper
+def is_same_route(routes: Routes, one: int, other: int) -> bool:
+    """A listed route that a kernel finds again gets a second number."""
+    while one >= routes.roots and other >= routes.roots and routes.link[one] == routes.link[other]:
+        one = signed(routes.parent[one])
+        other = signed(routes.parent[other])
+    return one == other
+
+
+@helper
 def load(routes: Routes, by_route: Floats, by_link: Floats) -> None:
     """Add each route's flow to its links."""
     parent = routes.parent

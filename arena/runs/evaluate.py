@@ -159,9 +159,9 @@ def _play(match: Match, seat: int, seed: int, repeats: int) -> Results:
         match.restart(seed, episode)
         match.play(rounds)
         ledger = match.logged()["seats"][0, seat]
-        expected = ledger["best_mean_reward"] - ledger["regret"] / rounds
+        expected = ledger["best_mean_reward"] - ledger["total_regret"] / rounds
         held_back = is_material(ledger["out_of_reach"], ledger["best_mean_reward"], rounds)
-        figures.append((ledger["mean_reward"], ledger["regret"], expected, _secured(match, seat), held_back))
+        figures.append((ledger["mean_reward"], ledger["total_regret"], expected, _secured(match, seat), held_back))
     return Results(*np.transpose(figures))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,7 @@ from arena.engine.log import Records
 from arena.engine.match import Match
 from arena.engine.options import MatchOptions
 from arena.reports.distances import distance_table
-from arena.results.result import Result, table_property
+from arena.results.result import Part, Result, Tables, table_property
 from arena.results.summary import Summary, optional, spliced
 from arena.runs.options import options_in
 from arena.runs.reach import held_back
@@ -33,7 +33,7 @@ from arena.runs.trajectory import final_measures, final_seats
 if TYPE_CHECKING:
     from arena.reports.panel import Panel
 
-FIGURE_TABLES = ("nodes", "links", "equilibrium")
+FIGURE_TABLES = ("nodes", "links", "equilibrium", "periods")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -46,6 +46,7 @@ class RunSummary(Summary):
     mode: str
     feedback: str | Sequence[str]
     partial: bool
+    periods: int | None = optional()  # between events, if there are several; regrets, gaps and times are of the last
     facts: Mapping[str, Any] = spliced()  # the game's own
     out_of_reach: Sequence[str] | None = optional()
     measures: Mapping[str, float] = spliced()
@@ -61,6 +62,8 @@ class Run(Result):
     strategies = table_property("strategies", "A row for each logged round, seat and action.")
     links = table_property("links", "On a network: each link's flow.")
     routes = table_property("routes", "On a network: each listed route's flow.")
+    periods = table_property("periods", "In a crowd: a row for each period between events, and each group of seats.")
+    classes = table_property("classes", "In a crowd with classes of driver: each class's mean trip on the last day.")
     experts = table_property("experts", "With a table of opinions: each expert's mean loss, beside the forecast's.")
     paths = table_property("paths", "In the flow game: the average play as a feasible flow, path by path.")
 
@@ -76,6 +79,13 @@ class Run(Result):
         joint = np.zeros(self.summary["actions"])
         joint[tuple(table.drop(columns="probability").to_numpy().T)] = table["probability"]
         return joint
+
+    @property
+    def link_days(self) -> pd.DataFrame:
+        """On a network: each link's flow and time on each logged day."""
+        if "link_days" not in self.tables:
+            raise InputError("this run has no flows by day; play with log_links=True")
+        return self.tables["link_days"]
 
     @property
     def forecasts(self) -> pd.DataFrame:
@@ -157,9 +167,7 @@ class Run(Result):
         return [*panels, forecast_panel(self.forecasts)] if "forecasts" in self.tables else panels
 
 
-def run_summary(
-    match: Match, row: Records, scenario: Mapping[str, Any], pending: Callable[[], pd.DataFrame] | None = None
-) -> RunSummary:
+def run_summary(match: Match, row: Records, scenario: Mapping[str, Any], pending: Part | None = None) -> RunSummary:
     """From a run's last logged row, and what is known of the game."""
     rounds = int(row["round"])
     measures = final_measures(match, row)
@@ -173,9 +181,10 @@ def run_summary(
         mode=match.options.mode,
         feedback=match.options.feedback,
         partial=rounds < match.options.rounds,
+        periods=int(match.game.period_starts.searchsorted(rounds, "right")) if match.has_periods else None,
         facts=match.game.facts({**measures, "seats": seats}, rounds),
         out_of_reach=held_back(seats, rounds) or None,
         measures=measures,
         seats=seats,
-        pending=pending().to_dict("records") if pending else None,
+        pending=None if pending is None else Tables({"": pending})[""].to_dict("records"),
     )

@@ -29,6 +29,8 @@ def seat_columns(match: Match, rows: Records) -> dict[str, Floats]:
     if expected.any():
         columns["expected_bound"] = np.where(expected, columns["bound"], np.nan)
         columns["bound"] = np.where(expected, np.nan, columns["bound"])
+    if not match.has_periods:
+        del columns["total_regret"]
     if not match.options.swap:
         del columns["swap_regret"]
     if match.options.switches is None:
@@ -45,9 +47,11 @@ def _text(names: Iterable[str], indices: Ints) -> pa.Array:
 def rounds_table(match: Match, rows: Records) -> pa.Table:
     names = match.groups.names
     columns: dict[str, Any] = {name: values.ravel() for name, values in seat_columns(match, rows).items()}
+    rounds = rows["round"].astype(np.int64).repeat(len(names))
     return pa.table(
         {
-            "round": rows["round"].astype(np.int64).repeat(len(names)),
+            "round": rounds,
+            **({"period": match.game.period_starts.searchsorted(rounds, "right")} if match.has_periods else {}),
             "seat": _text(names, np.tile(np.arange(len(names)), len(rows))),
             **columns | {"action": columns["action"].astype(np.int64)},
             **{name: rows["measures"][:, at].repeat(len(names)) for at, name in enumerate(match.game.measures)},
@@ -83,6 +87,20 @@ def strategies_table(match: Match, rows: Records) -> pa.Table:
     )
 
 
+def link_days_table(match: Match, rows: Records) -> pa.Table:
+    network = match.game.roads()
+    assert network
+    links = np.arange(len(network.tail))
+    return pa.table(
+        {
+            "round": rows["round"].astype(np.int64).repeat(len(links)),
+            "link": _text(network.link_names, np.tile(links, len(rows))),
+            "flow": rows["flow"].ravel(),
+            "time": rows["time"].ravel(),
+        }
+    )
+
+
 BUILDERS = {"rounds": rounds_table, "strategies": strategies_table}
 
 
@@ -112,6 +130,7 @@ class Trajectory:
         self.match = match
         self.folder = folder
         self.last = np.zeros((), match.record_type)
+        self._builders = BUILDERS | ({"link_days": link_days_table} if match.logs_links else {})
         self._held: list[Records] = []
         self._cells = 0
         self._writers: dict[str, Any] = {}
@@ -121,39 +140,51 @@ class Trajectory:
             self._held.append(rows)
             self.last = rows[-1, ...]
             self._cells += len(rows) * self.match.row_width
-        if self._cells > BATCH_CELLS:
-            self._flush()
+        if self._cells > BATCH_CELLS and self.folder:
+            self._flush(self.folder, None)
 
-    def _take_held(self) -> Records:
-        rows = np.concatenate(self._held)
-        self._held = []
-        self._cells = 0
-        return rows
+    def _makers(self, late: Records | None) -> dict[str, Callable[[], pa.Table]]:
+        """Of the rows that are held, and of a last one that was logged too late to have its strategies."""
+        self._held = [_joined([np.zeros(0, self.match.record_type), *self._held])]
+        (rows,) = self._held
+        with_late = rows if late is None else _joined([rows, late])
+        return {
+            name: functools.partial(build, self.match, rows if name == "strategies" else with_late)
+            for name, build in self._builders.items()
+        }
 
-    def _flush(self) -> None:
-        if self.folder is None or not self._held:
-            return
+    def _flush(self, folder: Path, late: Records | None) -> None:
         import pyarrow.parquet as pq
 
-        rows = self._take_held()
-        for name, build in BUILDERS.items():
-            table = build(self.match, rows)
+        for name, make in self._makers(late).items():
+            table = make()
             if name not in self._writers:
-                repeating = ["seat", "action", "label"]  # trying a dictionary on the floats would triple the time
+                repeating = ["seat", "action", "label", "link"]  # a dictionary on the floats would triple the time
                 self._writers[name] = pq.ParquetWriter(
-                    self.folder / f"{name}.parquet", table.schema, use_dictionary=repeating
+                    folder / f"{name}.parquet", table.schema, use_dictionary=repeating
                 )
-            self._writers[name].write_table(table)
+            if len(table):
+                self._writers[name].write_table(table)
+        self._held = []
+        self._cells = 0
 
-    def close(self) -> dict[str, Part]:
-        self._flush()
+    def tables(self, late: Records | None) -> dict[str, Part]:
+        """Of a log in memory."""
+        return {name: functools.partial(_frame, make) for name, make in self._makers(late).items()}
+
+    def close(self, late: Records | None) -> dict[str, Part]:
+        if self.folder is None:
+            return self.tables(late)
+        self._flush(self.folder, late)
         for writer in self._writers.values():
             writer.close()
-        if self.folder:
-            return {name: self.folder.absolute() / f"{name}.parquet" for name in BUILDERS}
-        rows = self._take_held()
-        return {name: functools.partial(_frame, build, self.match, rows) for name, build in BUILDERS.items()}
+        return {name: self.folder.absolute() / f"{name}.parquet" for name in self._builders}
 
 
-def _frame(build: Callable[[Match, Records], pa.Table], match: Match, rows: Records) -> pd.DataFrame:
-    return build(match, rows).to_pandas()
+def _joined(parts: list[Records]) -> Records:
+    """As plain numbers, since NumPy is slow to join records."""
+    return np.concatenate([part.view(np.float64) for part in parts]).view(parts[0].dtype)
+
+
+def _frame(make: Callable[[], pa.Table]) -> pd.DataFrame:
+    return make().to_pandas()

@@ -77,9 +77,13 @@ def _play_again(old: Result, progress: Progress | None) -> tuple[Result, list[st
     if type(old) is Run:
         if "game" in scenario:
             require_same_rules(scenario["game"], old.game)
-        match = Match(old.game, make_agents(scenario["agents"]), MatchOptions(**options_in(scenario)))
-        compared = [name for name in ("rounds", "strategies", "forecasts") if name in old.tables]
-        return run_match(match, scenario, None, progress, match.play), compared
+        options = MatchOptions(**options_in(scenario))
+        match = Match(old.game, make_agents(scenario["agents"]), options, logs_links="link_days" in old.tables)
+        match.has_periods = "period" in old.rounds
+        new = run_match(match, scenario, None, progress, match.play)
+        if scenario["played"] not in old.strategies["round"].iloc[-1:].tolist():  # that round was logged out of turn
+            new.tables.parts["strategies"] = new.strategies[new.strategies["round"] < scenario["played"]]
+        return new, [name for name in ("rounds", "strategies", "forecasts", "link_days") if name in old.tables]
     if isinstance(old, Sweep):
         return sweep_again(old, progress), ["runs"]
     if isinstance(old, Tournament):
@@ -97,6 +101,7 @@ def _differences(old: pd.DataFrame, new: pd.DataFrame) -> dict[str, float]:
         elif old[column].dtype.kind != "f":
             sizes[column] = 0.0 if (old[column].dropna() == new[column].dropna()).all() else np.inf
         else:
-            largest = np.nanmax(old[column].abs().to_numpy(), initial=1e-9)
+            sizes_before = old[column].abs().to_numpy()
+            largest = sizes_before[np.isfinite(sizes_before)].max(initial=1e-9)
             sizes[column] = np.nanmax((old[column] - new[column]).abs().to_numpy(), initial=0) / largest
     return sizes

@@ -12,8 +12,8 @@ from arena.core.compiled import Floats, Ints
 from arena.engine.match import Match
 from arena.engine.options import MatchOptions
 from arena.engine.repeats import Repeats
+from arena.runs.live import MAX_LOG_CELLS
 from arena.runs.options import options_for
-from arena.runs.play import MAX_LOG_CELLS
 from arena.runs.schedule import AUTO_CELLS, FEWEST_POINTS, POINTS, Schedule, logging_width
 from arena.runs.trajectory import seat_columns
 from arena.sweeps.plan import Case, Series, SweepPlan
@@ -22,7 +22,7 @@ CURVED_CASES = 50  # more would take memory, and no figure could show them
 CURVED_SEEDS = 10_000
 FEWEST_CURVED_SEEDS = 1000  # where the seats are too many for more
 MANY_SEEDS = 16  # from here on, one more match costs little, and logging 1,000 rounds of each costs much
-CURVED = ("regret", "bound", "expected_bound", "swap_regret", "tracking_regret", "mean_reward")
+CURVED = ("regret", "total_regret", "bound", "expected_bound", "swap_regret", "tracking_regret", "mean_reward")
 SPARE_ACTIONS = 200_000  # the matches that were made to be checked are kept for playing, up to so many actions in all
 
 # Work is counted in the units of `Game.round_cost`.

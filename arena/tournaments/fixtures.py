@@ -17,7 +17,7 @@ BATCH_WORK = 30_000_000  # in the units of `Game.round_cost`: about a tenth of a
 RESTART_WORK = 10_000  # what a match costs beyond its rounds
 MEAN_REWARD = FIELDS.index("mean_reward")
 BEST_MEAN_REWARD = FIELDS.index("best_mean_reward")
-REGRET = FIELDS.index("regret")
+TOTAL_REGRET = FIELDS.index("total_regret")
 OUT_OF_REACH = FIELDS.index("out_of_reach")
 
 
@@ -78,7 +78,7 @@ def player(plan: TournamentPlan, match: Match) -> Callable[[int], MatchResult]:
         for side, groups in enumerate(sides):
             ledger = _mean_over(groups, log)
             last = ledger[-1].tolist()
-            numbers += [last[MEAN_REWARD], last[BEST_MEAN_REWARD], *ledger[:, REGRET].tolist()]
+            numbers += [last[MEAN_REWARD], last[BEST_MEAN_REWARD], *ledger[:, TOTAL_REGRET].tolist()]
             if is_material(last[OUT_OF_REACH], last[BEST_MEAN_REWARD], rounds):
                 held_back += (side,)
         return MatchResult(number, numbers, held_back=held_back)

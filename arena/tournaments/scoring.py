@@ -66,7 +66,7 @@ class Scorer:
         alike = labels[:, 0] == labels[:, 1]
         for at, game in enumerate(self.plan.games):
             own = self.game == at
-            yardstick = game.yardstick(self.numbers[own, :, 1], alike[own])
+            yardstick = game.yardstick(self.numbers[own, :, 1], alike[own], self.plan.options.rounds)
             scale[own] = yardstick.scale
             gained = (self.numbers[own, :, 0] - yardstick.par) / scale[own]
             forfeit = np.minimum(yardstick.forfeit, np.nanmin(gained, axis=0, initial=0))

@@ -124,6 +124,10 @@ class Struct:
             for axis, size in enumerate(target.shape if shape is None else shape, start=1):
                 self.words[rows, field.word + axis] = size
 
+    def bound_to(self, name: str) -> list[Any]:
+        """All that a field points at, in the order of binding."""
+        return [target for (field, _), (target, _, _) in self.targets.items() if field == name]
+
     def array_shape(self, name: str, row: int) -> list[int]:
         field = self.layout[name]
         first = field.word + 1 if field.length_word is None else field.length_word

@@ -196,7 +196,7 @@ class NormalForm(Game):
 
         return {"joint": joint}
 
-    def yardstick(self, best: Floats, alike: NDArray[np.bool_]) -> Yardstick:
+    def yardstick(self, best: Floats, alike: NDArray[np.bool_], rounds: int) -> Yardstick:
         """The least payoff scores 0, and the greatest 1."""
         sides = [slice(side, None, 2) for side in range(min(self.players, 2))]
         par = [self._ranges[side, 0].mean() for side in sides]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
@@ -19,12 +20,14 @@ from arena.engine.game import Game, LossRange
 from arena.engine.stage import Layout, Stage
 from arena.engine.state import FULL, LINKS, SeatState
 from arena.games.routes.traffic import TrafficLike
+from arena.networks.classes import ClassesLike
 from arena.networks.demand import make_demand, require_routes
+from arena.networks.events import EventsLike
 from arena.networks.generated import NETWORKS
 from arena.networks.links import LinksLike
 from arena.networks.listing import MAX_ROUTES, Lister, Route
 from arena.networks.network import Network
-from arena.networks.routes import links_of, reserve, route_names
+from arena.networks.routes import Routes, links_of, reserve, route_names
 from arena.networks.trips import TripsLike
 from arena.solvers.traffic.equilibrium import UsedRoutes
 
@@ -62,7 +65,7 @@ def show_links(seat: SeatState, cost: Floats, unit: float, driven: Floats) -> No
     context = seat.outcome.context
     for link in range(len(context)):
         seen = seat.role.feedback == FULL or (seat.role.feedback == LINKS and driven[link] > 0)
-        context[link] = cost[link] / (cost[link] + unit) if seen else 0.0
+        context[link] = (cost[link] / (cost[link] + unit) if cost[link] < math.inf else 1.0) if seen else 0.0
 
 
 class Listing(NamedTuple):
@@ -80,6 +83,9 @@ class RouteChoice(Game):
 
     `routes` lists that many routes a pair, the shortest in an empty network, and no more are added. With "fixed", every
     seat gets the list that an agent written in Python does. In a crowd, `ceiling` is the cost that has loss 1.
+
+    A crowd's `events` are dicts with a `day`, perhaps an `until`, and either a `link` with `closed`, `toll` or
+    `capacity`, or a factor on the `demand`. Its `classes` are dicts with a `name`, a `share` and a `value_of_time`.
     """
 
     kind = "route_choice"
@@ -106,13 +112,17 @@ class RouteChoice(Game):
         traffic: TrafficLike | None = None,
         routes: int | Literal["fixed"] | None = None,
         ceiling: float | None = None,
+        events: EventsLike | None = None,
+        classes: ClassesLike | None = None,
         trips: TripsLike | None = None,
         source: Hashable = None,
         target: Hashable = None,
         demand: float | None = None,
     ) -> None:
-        if traffic is not None and (drivers, ceiling) != (None, None):
-            raise InputError("traffic= is for one traveller, and drivers= and ceiling= are for a crowd; give one kind")
+        crowd = {"drivers": drivers, "ceiling": ceiling, "events": events, "classes": classes}
+        for name, value in crowd.items():
+            if traffic is not None and value is not None:
+                raise InputError(f"traffic= is for one traveller, and {name}= is for a crowd; give one kind")
         if traffic is not None and demand is not None:
             raise InputError("one traveller slows nobody, so demand has no effect beside traffic; leave it out")
         self.network = as_network(network, trips, source, target, demand)
@@ -120,10 +130,18 @@ class RouteChoice(Game):
         self.fixed = routes is not None  # no set grows
         self.routes = None if routes in (None, "fixed") else whole("routes", routes, 1, MAX_ROUTES)
         self._listings: dict[tuple[int, int, bool], Listing] = {}  # threads that race only write the same entry twice
-        self.set_up(drivers, traffic, ceiling)
-        require_routes(self.network, make_demand(self.network, self.links))
+        self.set_up(**crowd if traffic is None else {"traffic": traffic})
 
-    def set_up(self, drivers: int | None, traffic: TrafficLike | None, ceiling: float | None) -> None:
+    def set_up(self, *_: Any, **__: Any) -> None:
+        """Take the arguments that are for this kind of game alone."""
+        raise NotImplementedError
+
+    def use_links(self, links: Ints) -> None:
+        self.links = links
+        require_routes(self.network, make_demand(self.network, links))
+
+    def trees(self, stage: Stage) -> list[Routes]:
+        """The match's routes, class by class."""
         raise NotImplementedError
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
@@ -160,8 +178,7 @@ class RouteChoice(Game):
     def _needed_by(self, pair: int) -> list[Route]:
         if (used := self.needed_routes()) is None:
             return []
-        own = range(*used.pair.searchsorted([pair, pair + 1]))
-        return [tuple(used.links[used.starts[at] : used.starts[at + 1]].tolist()) for at in own]
+        return [used.route(at) for at in used.of_pair(pair)]
 
     def with_fixed_actions(self) -> Self:
         return self if self.fixed else self._fixed_twin
@@ -170,9 +187,9 @@ class RouteChoice(Game):
     def _fixed_twin(self) -> Self:
         return self._replace(fixed=True)
 
-    def renamed(self, name: str) -> Self:
-        other = super().renamed(name)
-        vars(other).pop("_fixed_twin", None)  # which has the old name
+    def _replace(self, **changes: Any) -> Self:
+        other = super()._replace(**changes)
+        vars(other).pop("_fixed_twin", None)  # which lacks the changes
         return other
 
     def roads(self) -> Network:
@@ -180,13 +197,14 @@ class RouteChoice(Game):
 
     def make_room(self, stage: Stage) -> None:
         rules: Any = stage.state.rules
-        reserve(rules.routes, rules.spare)
+        for routes in self.trees(stage):
+            reserve(routes, rules.spare)
 
     def labels(self, stage: Stage, seat: int, actions: Ints) -> Sequence[str]:
         if not stage.layout.grows or stage.layout.settings[seat].graph:
             return super().labels(stage, seat, actions)
-        rules: Any = stage.state.rules
-        return list(route_names(self.network, *links_of(rules.routes, actions)))
+        own = sum(seats.stop <= seat for seats in self.classes.values())
+        return list(route_names(self.network, *links_of(self.trees(stage)[own], actions)))
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
         routes = self.routes or ("fixed" if self.fixed else None)
@@ -198,7 +216,13 @@ class RouteChoice(Game):
         network = Network.restore(options.pop("name"), options.pop("internal_demand"), tables)
         if "days" in tables:
             options["traffic"] = wide_form(tables["days"])
-        return cls(network, **options)
+        if "events" in tables:
+            options["events"] = tables["events"]
+        start = options.pop("start", None)
+        game = cls(network, **options)
+        if "start" in tables:
+            start = UsedRoutes.from_table(tables["start"])
+        return game if start is None else game._replace(start=start)
 
 
 NetworkLike: TypeAlias = Network | RouteChoice | LinksLike | str  # the text is a catalogue name

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from arena.agent.base import Agent
-from arena.core.checks import number, whole, within_limit
+from arena.core.checks import choice, number, whole, within_limit
 from arena.core.compiled import Floats, Ints, Kernel, Struct
 from arena.core.errors import InputError
 from arena.core.frozen import frozen_property
@@ -19,98 +20,153 @@ from arena.engine.game import LossRange, Yardstick
 from arena.engine.stage import Layout, Stage
 from arena.games.routes.base import RouteChoice, cost_unit
 from arena.games.routes.crowd_rounds import congestion
+from arena.games.routes.crowd_setup import classes_of, set_up_roads
+from arena.games.routes.crowd_tables import crowd_tables
 from arena.games.routes.hindsight import MEASURES
-from arena.games.routes.moments import make_moments, require_whole_powers
-from arena.games.routes.planning import ADMITS, KEEPS, ON_LINKS, RoutePlan, plan_routes, seat_settings
-from arena.games.routes.roads import CongestionState, Pair
+from arena.games.routes.planning import ADMITS, plan_routes, require_open_routes, seat_settings
+from arena.games.routes.references import GAP, Reference
+from arena.games.routes.roster import make_roster
 from arena.games.routes.scale import crowd_range, trip_units
-from arena.games.routes.traffic import TrafficLike
-from arena.networks.demand import distances, make_demand
-from arena.networks.paths import make_paths, path_space
-from arena.networks.routes import links_of, make_routes, reserve, route_table
-from arena.solvers.traffic.equilibrium import Equilibrium, UsedRoutes, equilibrate
+from arena.games.routes.starts import StartShares, read_start, require_able_to_start, start_shares
+from arena.networks.classes import ClassesLike, read_classes
+from arena.networks.events import EventsLike, event_table
+from arena.networks.network import Network
+from arena.networks.routes import Routes
+from arena.networks.timeline import Timeline
+from arena.solvers.traffic.equilibrium import UsedRoutes
 
 MAX_DRIVERS = 2_000_000
 
 
 class RoughEquilibrium(NamedTuple):
-    costs: Floats  # by link
+    times: Floats  # by link
     routes: Ints  # by pair, how many are in use
 
 
 class CongestionGame(RouteChoice, alone=False):
-    """Made by `RouteChoice(network)` or `RouteChoice(network, drivers=...)`."""
+    """Made by `RouteChoice(network)` or `RouteChoice(network, drivers=...)`.
+
+    Its seats' units and lists come from the network without events, so that no day depends on a later event.
+    """
 
     measures = MEASURES
+    start: str | UsedRoutes | None = None
 
-    def set_up(self, drivers: int | None, traffic: TrafficLike | None, ceiling: float | None) -> None:
+    def set_up(
+        self, drivers: int | None, ceiling: float | None, events: EventsLike | None, classes: ClassesLike | None
+    ) -> None:
         network = self.network
-        demand = self.network.trips.demand
-        self.links = network.open_links()
-        self.usual_cost = network.costs.free + network.costs.toll
+        self.use_links(network.open_links())
+        network.require_finite_costs()
         self.drivers = None if drivers is None else whole("drivers", drivers, 1, MAX_DRIVERS)
         self.ceiling = None if ceiling is None else number("ceiling", ceiling, strict=True)
         self.splits = drivers is None
         self.preview = None if self.splits else "losses"  # a population's costs depend on its own choice
-        self._counts = np.ones(len(demand), np.int64) if self.drivers is None else self._share_out(self.drivers)
-        self.pair_of = np.repeat(np.arange(len(demand)), self._counts)
-        self.weights = (demand / self._counts)[self.pair_of]
-        self.seats = [f"{'pair' if self.splits else 'driver'}_{seat}" for seat in range(len(self.pair_of))]
-        network.require_finite_costs()
+        fix = "leave drivers out, for populations"
+        within_limit("drivers times links", (self.drivers or 0) * len(self.links), 300_000_000, fix)
+        self.driver_classes = () if classes is None else read_classes(classes)
+        self.roster = make_roster(network, self.driver_classes, self.drivers)
+        names = [each.name for each in self.driver_classes]
+        self.classes = dict(zip(names, self.roster.seat_ranges(), strict=False))
+        groups = self.classes or {"pair" if self.splits else "driver": range(len(self.roster.weights))}
+        self.seats = [f"{name}_{seat}" for name, seats in groups.items() for seat in range(len(seats))]
+        toll_weight = sum(each.share / each.value_of_time for each in self.driver_classes) or 1
+        self.usual_cost = network.costs.free + toll_weight * network.costs.toll
+        self.timeline = Timeline.read(network, events)
+        self._usual = Reference(network, self.roster.classes)
+        self._references: dict[bytes, Reference] = {}  # by conditions, so the copies with other events can share it
 
-    def _share_out(self, drivers: int) -> Ints:
-        """Drivers for each pair: one at least, and the rest by demand."""
-        demand = self.network.trips.demand
-        if drivers < len(demand):
-            raise InputError(f"{drivers:,} drivers cannot serve {len(demand):,} pairs; give more, or leave drivers out")
-        within_limit(
-            "drivers times links", drivers * len(self.links), 300_000_000, "leave drivers out, for populations"
-        )
-        wanted = np.maximum(demand * (drivers / (demand.sum() or 1)) - 1, 1e-12)
-        further = np.round(np.cumsum(wanted) * (drivers - len(demand)) / wanted.sum())
-        counts: Ints = 1 + np.diff(further, prepend=0).astype(np.int64)
-        return counts
+    # Its events.
 
-    def sweep_limit(self, fewest: int) -> int:
-        """For solving its equilibrium. A sweep adds one route a pair, so a lone pair needs hundreds of quick ones."""
-        work = len(self.links) * len(np.unique(self.network.trips.origin))
-        return min(max(2_000_000 // work, fewest), 1000)
+    @property
+    def events(self) -> pd.DataFrame:
+        """A row for each thing that an event sets. `RouteChoice` takes this table as `events`."""
+        return event_table(self.network, self.timeline.changes)
 
-    def _equilibrium(self, gap: float, fewest_sweeps: int) -> Equilibrium:
-        return equilibrate(self.network, self.network.latency(), gap, self.sweep_limit(fewest_sweeps))
+    @property
+    def period_starts(self) -> Ints:  # type: ignore[override]
+        return self.timeline.period_starts
+
+    def network_on(self, day: int) -> Network:
+        """The network as the events leave it on that day."""
+        return self.timeline.network_on(whole("day", day))
+
+    def _reference_on(self, day: int) -> Reference:
+        if not len(self.timeline.changes):
+            return self._usual
+        key = self.timeline.conditions_on(day).tobytes()
+        return self._references.setdefault(key, Reference(self.network_on(day), self.roster.classes))
+
+    def with_event(self, stage: Stage, event: Mapping[str, object]) -> Self:
+        game = self._replace(timeline=self.timeline.adding(event))
+        game._require_in_time(stage.options.rounds)
+        if event.get("closed") is not None:
+            require_open_routes(game, game.timeline, stage.layout.plan)
+        roads: Any = stage.state.rules
+        game.timeline.write_into(roads.conditions)
+        stage.state.next_change = game.timeline.next_change(stage.state.round)
+        return game
+
+    def _require_in_time(self, rounds: int) -> None:
+        if len(changes := self.timeline.changes) and (last := changes[-1])["day"] > rounds:
+            raise InputError(
+                f"event {last['event']} is on day {last['day']:,}, and the match has only {rounds:,}; "
+                "play more rounds, or leave the event out"
+            )
+
+    # Its start.
+
+    def starting_from(self, start: str | Mapping[str, pd.DataFrame]) -> Self:
+        if isinstance(start, str):
+            return self._replace(start=choice("start", start, ["equilibrium"]))
+        return self._replace(start=read_start(self.network, list(self.classes), start))
+
+    def _start_shares(self) -> StartShares:
+        if isinstance(self.start, UsedRoutes):
+            return start_shares(self.start)
+        return start_shares(self._reference_on(1).solve(GAP, 100).routes()) if self.start else {}
+
+    # Its match.
 
     @frozen_property
     def _rough(self) -> RoughEquilibrium:
-        found = self._equilibrium(1e-3, 10)
-        return RoughEquilibrium(found.costs, np.bincount(found.routes().pair, minlength=len(self._counts)))
+        found = self._usual.solve(1e-3, 10)
+        routes = np.bincount(found.routes().pair, minlength=len(self.network.trips.demand))
+        return RoughEquilibrium(self.network.time(found.flows), routes)
 
     @frozen_property
     def _needed(self) -> UsedRoutes:
-        return self._equilibrium(1e-6, 50).routes()
+        return self._usual.solve(1e-6, 50).routes()
 
     def needed_routes(self) -> UsedRoutes:
         return self._needed
 
     @frozen_property
     def _scales(self) -> tuple[Floats, Floats]:
-        """Each seat's unit, and its least cost in an empty network."""
-        demand = make_demand(self.network, self.links)
-        units = trip_units(distances(demand, self._rough.costs), demand.amount, self._link_unit)
-        return units[self.pair_of], distances(demand, self.usual_cost)[self.pair_of]
+        """Each seat's unit, and its least time in an empty network."""
+        trips = self.roster.by_seat(self._usual.least_costs(self._rough.times))
+        free = self.roster.by_seat(self._usual.least_costs(self.network.costs.free, with_tolls=False))
+        return trip_units(trips, self.roster.weights, self._link_unit), free
 
     @frozen_property
     def _link_unit(self) -> float:
         return cost_unit(self.network.time(self.network.costs.reference))
 
     def lay_out(self, agents: Sequence[Agent], rounds: int) -> Layout:
-        plan = plan_routes(self, self.pair_of, agents, lambda: self._rough.routes)
-        shown = self.pair_of == np.argmax(self.network.trips.demand)
+        self._require_in_time(rounds)
+        if self.start is not None:
+            require_able_to_start(agents)
+        pair_of = self.roster.pair_of
+        plan = plan_routes(self, pair_of, agents, lambda: self._rough.routes, self.timeline, self._start_shares())
+        demand = self.network.trips.demand
+        busiest = [np.full(len(each.pairs), each.pairs[np.argmax(demand[each.pairs])]) for each in self.roster.classes]
         return Layout(
-            settings=seat_settings(self, self.pair_of, plan, rounds),
+            settings=seat_settings(self, pair_of, plan, rounds),
             context=[len(self.network.tail)] * len(agents),
-            weights=self.weights,
-            shown=shown.tolist(),
+            weights=self.roster.weights,
+            shown=(pair_of == self.roster.by_seat(busiest)).tolist(),
             grows=ADMITS in plan.route_modes,
+            closes=True,
             plan=plan,
         )
 
@@ -118,125 +174,66 @@ class CongestionGame(RouteChoice, alone=False):
         return LossRange(0.0, self.ceiling, open_ended=True) if self.ceiling else crowd_range(stage, *self._scales)
 
     def install(self, stage: Stage) -> tuple[Kernel, Struct]:
-        network = self.network
-        seats = stage.seats
-        plan: RoutePlan = stage.layout.plan
-        demand = make_demand(network, self.links)
-        roads = CongestionState(demand=demand, latency=network.latency(), toll=network.costs.toll, unit=self._link_unit)
-        for name in "flow", "cost", "flow_total", "cost_total", "scratch", "usage", "own_cost":
-            setattr(roads, name, np.zeros(len(network.tail)))
-        roads.used = np.zeros(len(network.tail), np.uint32)
-        roads.complete = bool(plan.complete.all()) and ON_LINKS not in plan.route_modes
-        self._install_routes(stage, roads)
-        if self.drivers:
-            self._install_drivers(stage, roads)
-        if len(on_links := np.flatnonzero(plan.route_modes == ON_LINKS)):
-            spaces = make_paths(demand.graph, network.trips.origin, network.trips.destination)
-            seats.bind("space", path_space, on_links)
-            seats.bind("paths", spaces, on_links, self.pair_of[on_links])
-        partial = ~plan.complete[self.pair_of] & (plan.route_modes != ON_LINKS)
-        seats.every("bounded")[partial] = False
-        seats.confined = partial & (plan.route_modes == KEEPS)
+        roads = set_up_roads(self.timeline, self.roster, stage, not self.splits)
+        roads.unit = self._link_unit
         return congestion, roads
 
-    def _install_routes(self, stage: Stage, roads: CongestionState) -> None:
-        plan: RoutePlan = stage.layout.plan
-        origins = roads.demand.origins
-        nodes = len(self.network.nodes)
-        listed = {pair: listing.routes for pair, listing in plan.listings.items()}
-        stops = np.cumsum(self._counts)
-        roads.pairs = pairs = Pair(len(stops), first_seat=stops - self._counts, stop_seat=stops)
-        pairs.set(weight=roads.demand.amount / self._counts)
-        pairs.every("listed")[list(listed)] = list(map(len, listed.values()))
-        admitting = np.flatnonzero(plan.route_modes == ADMITS)
-        pairs.every("grows")[self.pair_of[admitting]] = True
-        pairs.every("leader")[self.pair_of[admitting]] = admitting
+    def trees(self, stage: Stage) -> list[Routes]:
+        roads: Any = stage.state.rules
+        return [users.routes for users in classes_of(roads)]
 
-        root = np.searchsorted(origins, self.network.trips.origin)
-        paths = [(root.item(pair), path) for pair, own in listed.items() for path in own]
-        roads.routes, numbers = make_routes(len(origins), nodes, paths)
-        widths = np.where(pairs.every("grows"), plan.capacities, pairs.every("listed"))
-        starts = np.cumsum(widths) - widths
-        names = np.zeros(widths.sum(), np.uint32)
-        names[[starts[pair] + slot for pair, own in listed.items() for slot in range(len(own))]] = numbers
-        stage.seats.bind("names", names, None, starts[self.pair_of])
-        roads.set(shares=np.zeros(widths.max()), same_route_seat=np.zeros(widths.max(), np.int64))
-        if stage.layout.grows:
-            roads.spare = 2 * (len(origins) + 1) * nodes  # half for the day's shortest routes, half for the leaders
-            reserve(roads.routes, 2 * roads.spare)
-
-    def _install_drivers(self, stage: Stage, roads: CongestionState) -> None:
-        network = self.network
-        links = len(self.network.tail)
-        if stage.options.mode == "mixed":
-            require_whole_powers(network)
-        roads.moments = make_moments(network)
-        roads.driver_weights, roads.pairs.every("kind")[:] = np.unique(roads.pairs.every("weight"), return_inverse=True)
-        roads.joined, roads.joined_total = np.zeros((2, len(roads.driver_weights), links))
-        roads.own_load_correction = np.zeros((0 if roads.complete else len(self.seats), links))
-        roads.backward = network.graph(self.links, reverse=True)
-        roads.backward.distance[:] = math.inf
-        roads.exits = np.zeros(len(network.nodes), np.uint32)
+    # Its results.
 
     def outcome(self, stage: Stage) -> dict[str, Callable[[], pd.DataFrame]]:
         roads: Any = stage.state.rules
-        network = self.network
-        weight = stage.state.weight
-        cost = roads.cost.copy()
-        flow = roads.flow.copy()
-        average = roads.flow_total / weight
-        routes = roads.routes
-        undrawn = self.drivers and stage.options.mode == "mixed"
-        time = (
-            np.where(np.isfinite(self.usual_cost), cost - network.costs.toll, np.inf) if undrawn else network.time(flow)
-        )
-        used = np.flatnonzero(routes.total[: routes.size] > 0)
-        flows = {"flow": routes.flow[used], "average_flow": routes.total[used] / weight}
-
-        def by_route() -> pd.DataFrame:
-            links, starts = links_of(routes, used)
-            table = route_table(network, links, starts, **flows, cost=np.add.reduceat(cost[links], starts[:-1]))
-            return table.sort_values(["origin", "destination"], kind="stable", ignore_index=True)
-
-        return {
-            "nodes": network.node_table,
-            "links": lambda: network.link_table(flow=flow, average_flow=average, time=time),
-            "routes": by_route,
-        }
-
-    @frozen_property
-    def _selfish_flows(self) -> Floats:
-        return self._equilibrium(1e-7, 100).flows
+        return crowd_tables(self._reference_on(stage.state.round), self.driver_classes, roads, stage.state.weight)
 
     def facts(self, final: Mapping[str, Any], rounds: int) -> dict[str, Any]:
-        """The times of a mean trip, then the totals over all trips."""
-        network = self.network
-        demand = network.trips.demand.sum()
-        selfish = network.total_time(self._selfish_flows)
-        best = network.total_time(
-            equilibrate(network, network.latency(marginal=True), 1e-7, self.sweep_limit(100)).flows
-        )
-        return {
-            "trip_time": final["last_total_time"] / demand,
-            "equilibrium_trip_time": selfish / demand,
-            "optimum_trip_time": best / demand,
+        """The times of a mean trip, then the totals over all trips; of the last period."""
+        facts = self.period_facts(rounds, final, True)
+        selfish = facts.pop("equilibrium_time")
+        best = facts.pop("optimum_time")
+        return facts | {
             "price_of_anarchy": selfish / best if best else 1.0,
-            "internal_demand": network.trips.internal or None,
+            "internal_demand": self.network_on(rounds).trips.internal or None,
             "total_time": final["total_time"],
             "last_total_time": final["last_total_time"],
             "equilibrium_time": selfish,
             "optimum_time": best,
         }
 
-    def yardstick(self, best: Floats, alike: NDArray[np.bool_]) -> Yardstick:
+    def period_facts(self, day: int, measures: Mapping[str, float], solves: bool) -> dict[str, float]:
+        reference = self._reference_on(day) if solves else None
+        demand = self.network.trips.demand.sum() * self.timeline.demand_on(day)
+        selfish = reference.equilibrium_time if reference else math.nan
+        best = reference.optimum_time if reference else math.nan
+        return {
+            "trip_time": measures["last_total_time"] / demand,
+            "equilibrium_trip_time": selfish / demand,
+            "optimum_trip_time": best / demand,
+            "equilibrium_time": selfish,
+            "optimum_time": best,
+        }
+
+    def yardstick(self, best: Floats, alike: NDArray[np.bool_], rounds: int) -> Yardstick:
         """Each side's trip at the equilibrium. Where the two entrants are alike, the crowd is one group."""
-        network = self.network
-        cost = network.time(self._selfish_flows) + network.costs.toll
-        trip = distances(make_demand(network, self.links), cost)[self.pair_of]
-        sides = [np.average(trip[side::2], weights=self.weights[side::2]) for side in range(min(len(trip), 2))]
-        everyone = float(np.average(trip, weights=self.weights))
+        weights = self.roster.weights
+        starts = self.period_starts[self.period_starts <= rounds]
+        trips = [self.roster.by_seat(self._reference_on(day).selfish_costs) for day in starts]
+        trip = np.average(trips, axis=0, weights=np.diff(starts, append=rounds + 1))
+        sides = [np.average(trip[side::2], weights=weights[side::2]) for side in range(min(len(trip), 2))]
+        everyone = float(np.average(trip, weights=weights))
         return Yardstick(-np.where(alike[:, None], everyone, sides), everyone or 1.0)
 
     def store(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
         options, tables = super().store()
-        return options | {"drivers": self.drivers, "ceiling": self.ceiling}, tables
+        options |= {"drivers": self.drivers, "ceiling": self.ceiling}
+        if self.driver_classes:
+            options["classes"] = list(map(dataclasses.asdict, self.driver_classes))
+        if len(self.timeline.changes):
+            tables["events"] = self.events
+        if isinstance(self.start, UsedRoutes):
+            tables["start"] = self.start.table()
+        elif self.start:
+            options["start"] = self.start
+        return options, tables

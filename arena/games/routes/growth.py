@@ -12,7 +12,7 @@ BETTER = 1 - 1e-9  # a route must beat those that are held by more than rounding
 
 @helper
 def is_review_day(day: int) -> bool:
-    """On days 1, 4, 9, ... a set admits the best route in hindsight, which may never be a day's shortest.
+    """On a period's days 1, 4, 9, ... a set admits the best route in hindsight, which may never be a day's shortest.
 
     A new leader then waits no more than 2 sqrt(t) days, and the searches cost next to nothing.
     """
@@ -30,9 +30,9 @@ def least_likely(shares: Floats, kept: int) -> int:
 
 
 @helper
-def admit(seat: SeatState, slot: int, route: int, best_today: bool) -> None:
-    """Have the engine clear the slot for a new action, and name it after the route."""
-    replace_action(seat, slot, best_today)
+def admit(seat: SeatState, slot: int, route: int, cost: float, best_today: bool) -> None:
+    """Have the engine clear the slot for a new action, and name it after the route, which had that cost today."""
+    replace_action(seat, slot, cost, best_today)
     seat.outcome.names[slot] = route
 
 

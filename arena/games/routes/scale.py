@@ -17,7 +17,7 @@ WILD_DAYS = 50
 
 @helper
 def clip_on(day: int) -> float:
-    """The largest loss that is shown.
+    """The largest loss that is shown on that day of a period.
 
     It keeps the wild first days from doing lasting harm. Costs are finite, so only finitely many days are clipped.
     """
@@ -31,8 +31,8 @@ def trip_units(trips: Floats, demand: Floats, fallback: float) -> Floats:
     return np.maximum(trips, FREE_TRIP * mean) if mean > 1e-100 else np.full(len(trips), fallback)
 
 
-def crowd_range(stage: Stage, unit: Floats, free_trip: Floats) -> LossRange:
+def crowd_range(stage: Stage, unit: Floats, free_time: Floats) -> LossRange:
     """Both are given by seat. The day's least cost would tell a bandit what its feedback hides."""
     listed = np.array([setting.graph is None for setting in stage.layout.settings])
     span = np.where(stage.sees_all, MARGIN * unit, unit)
-    return LossRange(np.where(listed, free_trip, 0.0), span, relative=stage.sees_all & listed, open_ended=True)
+    return LossRange(np.where(listed, free_time, 0.0), span, relative=stage.sees_all & listed, open_ended=True)

@@ -37,6 +37,7 @@ from arena.networks.routes import (
     make_routes,
     price,
     reserve,
+    route_cost,
     route_table,
     shortest_route,
 )
@@ -89,7 +90,7 @@ def travel(state: MatchState, seat: SeatState, rules: Commute) -> None:
         on_links(state, routes, rules.exposure, False)
     draw_day(rules.days, state.key, state.round, rules.exposure, cost)
     add(rules.cost_total, 1.0, cost)
-    if rules.days.adversary or len(seat.outcome.context):
+    if rules.days.adversary or len(seat.outcome.context) or state.shows_links:
         on_links(state, routes, rules.driven, seat.role.draws)
         show_links(seat, cost, rules.unit, rules.driven)
     if seat.space:
@@ -122,7 +123,8 @@ def admit_leader(seat: SeatState, rules: Commute) -> None:
         slot = least_likely(seat.strategy, rules.listed)
         routes.total[seat.outcome.names[slot]] += seat.ledger.average[slot]
         routes.flow[seat.outcome.names[slot]] = 0.0
-    admit(seat, slot, shortest_route(routes, paths.graph, 0, paths.source, paths.target), False)
+    leader = shortest_route(routes, paths.graph, 0, paths.source, paths.target)
+    admit(seat, slot, leader, route_cost(routes, leader, rules.cost), False)
 
 
 @helper
@@ -144,7 +146,7 @@ class Traveller(RouteChoice, alone=True):
 
     seats = ("traveller_0",)
 
-    def set_up(self, drivers: int | None, traffic: TrafficLike | None, ceiling: float | None) -> None:
+    def set_up(self, traffic: TrafficLike) -> None:
         network = self.network
         if len(network.trips.demand) != 1:
             raise InputError(
@@ -153,11 +155,11 @@ class Traveller(RouteChoice, alone=True):
             )
         self.traffic = read_traffic(traffic, network)
         if isinstance(self.traffic, Traffic):
-            self.links = network.open_links()
+            self.use_links(network.open_links())
             self.usual_cost = np.nan_to_num(network.time(np.ones(len(network.tail))) + network.costs.toll, posinf=0)
             self._extremes = np.outer(self.traffic.extremes(), self.usual_cost)
         else:
-            self.links = np.flatnonzero(~np.isinf(network.costs.free))
+            self.use_links(np.flatnonzero(~np.isinf(network.costs.free)))
             # Listing by the table's own costs would let the traveller see the future, so they are the last resort.
             self.usual_cost = np.where(np.isnan(network.costs.free), self.traffic[0], network.costs.free)
             self.default_rounds = self.max_rounds = len(self.traffic)
@@ -240,6 +242,8 @@ class Traveller(RouteChoice, alone=True):
         paths = make_paths(self.network.graph(self.links), trips.origin, trips.destination)
         rules = Commute(days=days, paths=paths, unit=cost_unit(self.usual_cost))
         rules.cost, rules.cost_total, rules.exposure, rules.driven = np.zeros((4, len(self.usual_cost)))
+        stage.state.bind("link_flow", rules.driven)
+        stage.state.bind("link_time", rules.cost)
         if graph := stage.layout.settings[0].graph:
             seat.set(space=path_space, paths=paths)
             seat.bounded = seat.bounded and (graph.acyclic or stage.agents[0].space == "links")
@@ -259,6 +263,10 @@ class Traveller(RouteChoice, alone=True):
             reserve(rules.routes, 2 * nodes)
         else:
             seat.confined = not complete
+
+    def trees(self, stage: Stage) -> list[Routes]:
+        rules: Any = stage.state.rules
+        return [rules.routes]
 
     def outcome(self, stage: Stage) -> dict[str, Callable[[], pd.DataFrame]]:
         rules: Any = stage.state.rules

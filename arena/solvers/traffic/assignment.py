@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from arena.core.compiled import Floats, Indices, Ints, Struct, helper, kernel, signed
-from arena.core.compiled.vectors import dot, fill
+from arena.core.compiled import Floats, Indices, Ints, Matrix, Struct, helper, kernel, signed
+from arena.core.compiled.vectors import add, assign, dot, fill
 from arena.networks.demand import Demand, search_from
 from arena.networks.latency import Latency, cost_and_slope
 
@@ -19,6 +19,7 @@ class Pool(Struct):
     start: Indices  # path p has links[start[p]:start[p + 1]], from the destination backwards
     links: Indices
     flow: Floats
+    toll: Floats  # what the path's class pays on it beyond the links' common costs
 
 
 class Assignment(Struct):
@@ -29,6 +30,9 @@ class Assignment(Struct):
     flow: Floats
     cost: Floats
     slope: Floats
+    tolls: Matrix  # class, link; empty if all pay the same
+    origin_class: Ints
+    own_cost: Floats  # the links' costs to the class in hand; without classes, `cost` itself
     mark: Ints
     changed: Indices
     split: Indices  # the pairs with more than one path
@@ -45,9 +49,9 @@ def reprice(work: Assignment, link: int) -> None:
 
 @helper
 def path_cost(pool: Pool, cost: Floats, path: int) -> float:
-    """The sum of the costs of a path's links."""
+    """What a path costs its class."""
     links = pool.links
-    total = 0.0
+    total = float(pool.toll[path])
     for k in range(pool.start[path], pool.start[path + 1]):
         total += cost[links[k]]
     return total
@@ -75,7 +79,7 @@ def keep_used_paths(work: Assignment, pair: int, shortest: float, paths: int, en
     known = math.inf
     for path in range(old.first[pair], old.first[pair + 1]):
         if old.flow[path] > 0:
-            length = 0.0
+            length = new.toll[paths] = old.toll[path]
             for k in range(old.start[path], old.start[path + 1]):
                 new.links[np.uint64(end)] = old.links[k]
                 end += 1
@@ -89,11 +93,14 @@ def keep_used_paths(work: Assignment, pair: int, shortest: float, paths: int, en
 
 
 @helper
-def add_shortest_path(work: Assignment, source: int, node: int, amount: float, path: int, end: int) -> int:
+def add_shortest_path(work: Assignment, origin: int, node: int, amount: float, path: int, end: int) -> int:
     """Write the last search's path to a node into the new pool, with that flow. Returns the end of its links."""
     graph = work.demand.graph
     new = work.new
-    while node != source:
+    new.toll[path] = 0.0
+    while node != work.demand.origins[origin]:
+        if len(work.tolls):
+            new.toll[path] += work.tolls[work.origin_class[origin], graph.via[node]]
         new.links[np.uint64(end)] = graph.via[node]
         end += 1
         work.flow[graph.via[node]] += amount
@@ -101,6 +108,15 @@ def add_shortest_path(work: Assignment, source: int, node: int, amount: float, p
     new.flow[path] = amount
     new.start[path + 1] = end
     return end
+
+
+@helper
+def search_for_class(work: Assignment, origin: int) -> None:
+    """Search from an origin, under the costs of its class."""
+    if len(work.tolls):
+        assign(work.own_cost, 1.0, work.cost)
+        add(work.own_cost, 1.0, work.tolls[work.origin_class[origin]])
+    search_from(work.demand, origin, work.own_cost, True)
 
 
 @kernel
@@ -111,10 +127,10 @@ def sweep(loading: int, work: Assignment) -> int:
     reload_links(work)
     paths = end = 0  # the new pool's sizes
     work.splits = 0
-    work.paid = dot(work.flow, work.cost)
+    work.paid = dot(work.flow, work.cost) + dot(old.flow[: old.first[len(demand.amount)]], old.toll)
     work.excess = 0.0
     for origin in range(len(demand.origins)):
-        search_from(demand, origin, work.cost, True)
+        search_for_class(work, origin)
         for pair in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
             target = demand.destination[pair]
             shortest = graph.distance[target]
@@ -126,7 +142,7 @@ def sweep(loading: int, work: Assignment) -> int:
             paths, end, known = keep_used_paths(work, pair, shortest, paths, end)
             if known > shortest * (1 + 1e-14):
                 amount = demand.amount[pair] if loading else 0.0
-                end = add_shortest_path(work, demand.origins[origin], target, amount, paths, end)
+                end = add_shortest_path(work, origin, target, amount, paths, end)
                 paths += 1
             new.first[pair + 1] = paths
             if paths > new.first[pair] + 1:
@@ -151,7 +167,8 @@ def shift(work: Assignment, pool: Pool, dear: int, cheap: int) -> float:
     for k in range(pool.start[dear], pool.start[dear + 1]):
         mark[links[k]] -= 1
     leaving = count = 0  # `changed` lists the links of the dear path alone, then those of the cheap path alone
-    difference = curvature = 0.0
+    curvature = 0.0
+    tolls = difference = pool.toll[dear] - pool.toll[cheap]
     for path in dear, cheap:
         leaving = count
         for k in range(pool.start[path], pool.start[path + 1]):
@@ -168,7 +185,7 @@ def shift(work: Assignment, pool: Pool, dear: int, cheap: int) -> float:
     moved = 0.0
     step = pool.flow[dear] if curvature * pool.flow[dear] <= difference else difference / curvature
     for _ in range(20):
-        after = 0.0
+        after = tolls
         for k in range(count):
             sign = -1 if k < leaving else 1
             work.flow[changed[k]] += sign * step
