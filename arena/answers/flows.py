@@ -103,6 +103,7 @@ def _solve(
     network: Network, problem: FlowProblem, epsilon: float, max_steps: int | None, progress: Progress | None
 ) -> Flow:
     epsilon = number("epsilon", epsilon, 1e-6, 1, strict=True)
+    network = network._replace(costs=network.costs._replace(capacity=network.costs.open_capacity))
     found = solve_flow(network, problem, epsilon, max_steps, progress)
     best = found.best
     steps, lower, upper = found.log[-1]

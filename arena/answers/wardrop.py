@@ -11,6 +11,7 @@ import pandas as pd
 from arena.core.checks import choice, number, whole
 from arena.core.chunks import Progress
 from arena.core.compiled import Floats
+from arena.core.errors import InputError
 from arena.formats.load import NetworkSource, load_network
 from arena.networks.routes import route_table
 from arena.results.result import Result, summary_property, table_property
@@ -50,6 +51,13 @@ class Wardrop(Result):
         flows: Floats = self.links["flow"].to_numpy()
         return flows
 
+    @property
+    def tolls(self) -> pd.Series:
+        """By link: the tolls that, in place of any others, make this system optimum the drivers' own equilibrium."""
+        if "marginal_toll" not in self.links:
+            raise InputError('this result has no marginal-cost tolls; wardrop(network, objective="system") gives them')
+        return self.links.set_index("link")["marginal_toll"].rename("toll")
+
     def panels(self) -> list[Panel]:
         from arena.reports.bounds import solver_panels
 
@@ -88,8 +96,9 @@ def wardrop(
         internal_demand=network.trips.internal,
         sweeps=len(gaps),
     )
+    tolls = {"marginal_toll": network.marginal_tolls(flows)} if system else {}
     tables = {
-        "links": lambda: network.link_table(flow=flows, time=network.time(flows)),
+        "links": lambda: network.link_table(flow=flows, time=network.time(flows), **tolls),
         "routes": routes,
         "nodes": network.node_table,
         "steps": lambda: pd.DataFrame({"step": np.arange(1, len(gaps) + 1), "gap": gaps}),

@@ -17,6 +17,8 @@ ONE_MATCH = "--match is for a tournament, and --out is for the match that it pla
 def report(
     folder: Saved,
     csv: Annotated[Path | None, Option(metavar="DIR", help="Also write the tables as CSV, in this new folder.")] = None,
+    geojson: Annotated[Path | None, Option(metavar="FILE", help="Also write the links as a new GeoJSON file.")] = None,
+    crs: Annotated[str | None, Option(help="For --geojson: what the coordinates are in, such as EPSG:32616.")] = None,
     trace: o.Trace = False,
     trace_rounds: o.TraceRounds = None,
     plugin: o.Plugins = None,
@@ -25,9 +27,13 @@ def report(
     """Write a saved result's report.html again, and print its summary."""
     from arena.results.folder import replace_text
 
+    if crs is not None and not geojson:
+        raise arena.InputError("--crs is for --geojson")
     traced = o.traced(trace, trace_rounds)
     with working(plugin):
         result = arena.load_run(folder)
+    if geojson:
+        result.to_geojson(geojson, crs=crs)
     if csv:
         result.export_csv(csv)
     replace_text(folder / "report.html", result.report())

@@ -1,10 +1,11 @@
 """The cost function that a link's attributes give."""
 
 import itertools
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from arena.core.compiled import Floats
 from arena.core.errors import InputError
@@ -16,7 +17,10 @@ TIMES = ("free_flow_time", "time")
 
 
 class Costs(NamedTuple):
-    """A link's time is free + sum(coefficient * (flow / reference) ** power). NaN marks what was not given."""
+    """A link's time is free + sum(coefficient * (flow / reference) ** power). NaN marks what was not given.
+
+    The last four fields keep the attributes that this function would forget. No solver reads them.
+    """
 
     free: Floats
     coefficient: Floats
@@ -24,6 +28,26 @@ class Costs(NamedTuple):
     reference: Floats
     toll: Floats
     capacity: Floats
+    given_time: Floats  # when it is open and empty; NaN where its length stands in
+    b: Floats
+    bpr_power: Floats
+    length: Floats
+
+    @property
+    def is_bpr(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.b)
+
+    @property
+    def closed(self) -> NDArray[np.bool_]:
+        return np.isinf(self.free)
+
+    @property
+    def open_capacity(self) -> Floats:
+        """The most that each link can carry, which is nothing if it is closed."""
+        return np.where(self.closed, 0.0, self.capacity)
+
+    def closing(self, closed: NDArray[np.bool_]) -> Self:
+        return self._replace(free=np.where(closed, np.inf, self.free))
 
 
 def read_costs(links: Columns, capacity: Floats) -> Costs:
@@ -33,8 +57,12 @@ def read_costs(links: Columns, capacity: Floats) -> Costs:
     toll = links.numbers(links.named("toll"), durations=True)
     b = links.numbers(links.named("b"))
     power = links.numbers(links.named("power"))
-    polynomial = _polynomials(links)
+    polynomial = read_polynomials(links)
     free = _free_times(links, time, slope, polynomial)
+    timed = links.named(*TIMES, "cost", "slope", "polynomial", "weight")
+    has_times = any(column.values.notna().any() for column in timed)
+    given_time = free if has_times else np.full(links.size, np.nan)
+    length = _lengths(links) if has_times else free
 
     has_slope = slope > 0
     has_polynomial = polynomial[:, 0] >= 0
@@ -49,7 +77,8 @@ def read_costs(links: Columns, capacity: Floats) -> Costs:
         [] if bpr.any() else links.named("capacity"),
     )
 
-    rise = np.where(bpr & np.isfinite(free + capacity), free, 0.0) * first_given(b, BPR_B)
+    b = first_given(b, BPR_B)
+    rise = np.where(bpr & np.isfinite(free + capacity), free, 0.0) * b
     power = np.where(bpr, first_given(power, BPR_POWER), 1.0)
     free = np.where(power == 0, free + rise, free)
     rise = np.where(power == 0, 0.0, rise)
@@ -61,7 +90,18 @@ def read_costs(links: Columns, capacity: Floats) -> Costs:
     powers = np.tile(np.arange(1.0, polynomial.shape[1]), (links.size, 1))
     powers[:, 0] = power
     powers[coefficient == 0] = 1.0
-    return Costs(free, coefficient, powers, np.where(rise > 0, capacity, 1.0), first_given(toll, 0.0), capacity)
+    return Costs(
+        free=free,
+        coefficient=coefficient,
+        power=powers,
+        reference=np.where(rise > 0, capacity, 1.0),
+        toll=first_given(toll, 0.0),
+        capacity=capacity,
+        given_time=given_time,
+        b=np.where(bpr, b, np.nan),
+        bpr_power=np.where(bpr, power, np.nan),
+        length=length,
+    )
 
 
 def without_times(links: Columns, capacity: Floats) -> Costs:
@@ -70,7 +110,27 @@ def without_times(links: Columns, capacity: Floats) -> Costs:
     for column in links.named(*TIMES, "cost") or links.named("weight", "length"):
         free[column.values.isin([np.inf]).to_numpy()] = np.inf
     ones = np.ones((links.size, 1))
-    return Costs(free, np.zeros_like(ones), ones, np.ones(links.size), np.zeros(links.size), capacity)
+    blank = np.full(links.size, np.nan)
+    return Costs(
+        free=free,
+        coefficient=np.zeros_like(ones),
+        power=ones,
+        reference=np.ones(links.size),
+        toll=np.zeros(links.size),
+        capacity=capacity,
+        given_time=free,
+        b=blank,
+        bpr_power=blank,
+        length=blank,
+    )
+
+
+def _lengths(links: Columns) -> Floats:
+    """Beside times they only describe the links, so they are left out if they cannot be read."""
+    try:
+        return links.numbers(links.named("length"))
+    except InputError:
+        return np.full(links.size, np.nan)
 
 
 def _times(links: Columns, columns: list[Column]) -> Floats:
@@ -118,7 +178,7 @@ def _require_one_unit(links: Columns, columns: list[Column]) -> None:
             raise links.refusal(f"{fault}; convert one to match the other", [second])
 
 
-def _polynomials(links: Columns) -> Floats:
+def read_polynomials(links: Columns) -> Floats:
     """Coefficients from degree 0 up, a row a link, NaN where it has none."""
     given: dict[int, Floats] = {}
     for column in links.named("polynomial"):

@@ -14,6 +14,7 @@ import pandas as pd
 from arena.core.checks import choice
 from arena.core.errors import InputError
 from arena.core.text import strict
+from arena.networks.maps import Mappable
 from arena.results.folder import new_folder, replace_text, write_manifest
 from arena.results.summary import Summary, Titled
 
@@ -59,7 +60,7 @@ def _read(path: Path) -> pd.DataFrame:
         raise InputError(f"{path} is damaged or gone: {error}") from None
 
 
-class Result:
+class Result(Mappable):
     """`summary` is what `--json` prints, `tables` holds DataFrames, and `scenario` says what was asked for.
 
     The summary is given as a model, or as a function that makes one when it is first needed. One that was saved comes
@@ -109,6 +110,11 @@ class Result:
 
     def table(self, name: str) -> pd.DataFrame:
         return self.tables[choice("table", name, self.tables)]
+
+    def _map_tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        if "links" not in self.tables or "nodes" not in self.tables:
+            raise InputError(f"this {self.kind} has no table of a network's links, so there is nothing to put on a map")
+        return self.tables["nodes"], self.tables["links"]
 
     def store_inputs(self) -> None:
         """Add to `scenario` and `tables` whatever a replay needs that so far only this object holds."""
