@@ -101,7 +101,7 @@ FLOWS_TOO = [
     {"oneway": "no"},
     {"two_way": 1},
     {"dir_flag": -1},
-    {"closed": True},
+    {"blocked": True},
     {"status": "planned"},
     {"allowed_uses": "bus"},
     {"VDF_cap1": 50},
