@@ -82,6 +82,8 @@ def _column(network: Topology, rows: Ints, cells: Cells) -> Cells:
 
 def _spread(network: Topology, links: Any, chosen: Ints | None, key: str, values: Any) -> tuple[Ints, Cells]:
     """The links that get a value, and the value of each."""
+    if isinstance(values, np.ndarray) and not values.ndim:
+        values = values[()]
     if isinstance(values, pd.Series) and _is_in_order(values, links, key):
         values = values.tolist()
     if isinstance(values, Mapping | pd.Series):

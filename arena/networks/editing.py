@@ -41,6 +41,8 @@ class Changes(Columns):
 
 
 def changed_names(network: Topology, changes: Changes) -> list[str]:
+    for column in changes.named("name"):
+        changes.refuse_rows(column.values.isin([""]).to_numpy(), "cannot have an empty name")
     given = zip(link_names(changes), network.link_names, strict=True)
     names = [old if new == "" else str(new) for new, old in given]
     name, count = Counter(names).most_common(1)[0]

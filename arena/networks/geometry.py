@@ -41,9 +41,9 @@ def read_geometry(
     network: Topology, links: Columns, positions: Positions | None, shapes: Shapes | None, crs: CrsLike | None
 ) -> Geometry:
     """Without `shapes`, a column of geometry gives them; and without `positions`, the shapes' ends do."""
-    if positions is not None and not hasattr(positions, "keys"):
+    if positions is not None and not isinstance(positions, Mapping | pd.Series):
         raise InputError("positions must be {node: (x, y)}; nodes=network.node_table() gives another network's")
-    places = _read_positions(network.nodes, positions) if positions else None
+    places = None if positions is None else _read_positions(network.nodes, positions)
     crs = crs_text(crs)
     column = next((column.values for column in links.others if column.heading.name in GEOMETRY), None)
     if shapes is not None:

@@ -87,7 +87,7 @@ def test_times_after_changes_by_hand():
 
 def test_every_way_to_say_a_change():
     network = build()
-    wanted = network.with_links("bpr", toll=3).with_links("s>z", toll=4)
+    wanted = network.with_links("bpr", toll=3).with_links("s>z", toll=np.array(4))
     assert wanted.costs.toll.tolist() == [3, *[0] * 8, 4, 0]
     table = network.link_table()
     table.loc[[0, 9], "toll"] = [3, 4]
@@ -132,6 +132,7 @@ def test_a_new_name_finds_its_link():
         ("bpr", {"slope": 0}, r"\(bpr\) has no slope"),
         ("bpr", {"cost": 2}, r"\(bpr\) has a BPR time and no cost"),
         ("bpr", {"weight": 2}, r"\(bpr\) has a time that a weight"),
+        ("bpr", {"name": ""}, "cannot have an empty name"),
         ("bpr", {"name": "flat"}, "2 links would have the name 'flat'"),
         ("bpr", {"toll": {"bpr": 1, "flat": 2}}, r"\(flat\), which is not among"),
         ("bpr", {"toll": {"flat": 2}}, r"no value for link 1 \(bpr\)"),
