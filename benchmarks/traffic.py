@@ -18,7 +18,7 @@ GAP = 1e-6
 
 def bpr(roads):
     """Free-flow time, capacity, b and power, as the peers take them."""
-    free, coefficient, power, reference, _, _ = roads.costs
+    free, coefficient, power, reference, *_ = roads.costs
     return np.maximum(free, 1e-12), reference, coefficient[:, 0] / np.maximum(free, 1e-12), power[:, 0]
 
 

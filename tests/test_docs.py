@@ -150,7 +150,7 @@ CLAIMS = {
             ),
         ),
     ],
-    "routes": [
+    "networks": [
         Claim(
             "gap=1e-10",
             "arena.wardrop(",
@@ -162,9 +162,21 @@ CLAIMS = {
             lambda v: v.best.total_time < v.selfish.total_time,
         ),
         Claim(
+            "they make the optimum the drivers' own choice",
+            "tolled = ",
+            lambda v: v.tolled.total_time == approx(v.best.total_time),
+        ),
+        Claim(
+            "it builds the same network again",
+            "again = ",
+            lambda v: v.again.link_table().equals(v.table) and v.loaded.link_table().equals(v.table),
+        ),
+    ],
+    "routes": [
+        Claim(
             "whose ratio is the `price_of_anarchy`",
             "drivers = ",
-            lambda v: v.drivers.summary["price_of_anarchy"] == approx(v.selfish.total_time / v.best.total_time),
+            lambda v: v.drivers.summary["price_of_anarchy"] == approx(4 / 3),
         ),
         Claim("it always plays in mixed mode", "populations = ", lambda v: v.populations.summary["mode"] == "mixed"),
         Claim("The log has a row for each agent", "drivers = ", lambda v: v.drivers.rounds["seat"].nunique() == 2),

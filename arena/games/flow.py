@@ -91,7 +91,7 @@ def secured(rules: PathsAndPrices, share: float, flow: Floats, picks: Floats) ->
 def is_only_for_flow(network: Network) -> bool:
     """Whether it has capacities, and no costs or demand for route choice."""
     costs = network.costs
-    has_costs = network._time_fault is not None or not np.isnan(costs.free).all()
+    has_costs = network._time_fault is not None or np.isfinite(costs.free).any()
     has_demand = network.trips.demand.tolist() not in ([], [1.0])
     return not (has_costs or has_demand or np.isnan(costs.capacity).all())
 
@@ -116,7 +116,7 @@ class FlowGame(Game):
         self.name = f"flow on {network.name}"
         if len(network.trips.demand) != 1:
             raise InputError(f"the flow game is between two nodes of {network.name}; give a source and a target")
-        capacity = np.nan_to_num(network.costs.capacity, nan=1.0, posinf=np.inf)
+        capacity = np.nan_to_num(network.costs.open_capacity, nan=1.0, posinf=np.inf)
         self._links = np.flatnonzero(capacity > 1e-100)
         self._price = np.zeros(len(capacity))
         self._price[self._links] = 1 / capacity[self._links]

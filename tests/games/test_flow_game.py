@@ -45,3 +45,9 @@ def test_a_table_of_capacities_is_the_flow_game(tmp_path):
         assert arena.play(game, ["best-response", "mwu"], 5, mode="mixed").summary["upper"] == pytest.approx(1 / 2)
     with pytest.raises(arena.InputError, match="no cost"):
         arena.load_game(path, drivers=3, **ends)
+
+
+def test_a_closed_link_is_not_in_the_flow_game():
+    pipes = arena.Network([{"from": "s", "to": "t", "capacity": capacity} for capacity in (5, 2)])
+    game = arena.load_game(pipes.with_links("s>t", closed=True))
+    assert arena.play(game, ["best-response", "mwu"], 20, mode="mixed").links["average_flow"].tolist() == [0, 1]
