@@ -18,6 +18,7 @@ from arena.core.errors import InputError
 from arena.core.frozen import Frozen
 from arena.core.registry import Registry, hyphenated
 from arena.engine.stage import Layout, Stage
+from arena.networks.classes import ClassTrips
 from arena.networks.network import Network
 
 if TYPE_CHECKING:
@@ -201,6 +202,14 @@ class Game(Frozen):
     def roads(self) -> Network | None:
         """The network whose Wardrop equilibrium is the game's solution, if there is one."""
         return None
+
+    def traffic_on(self, day: int | None) -> tuple[Network, Sequence[ClassTrips]]:
+        """That network as it is on a day, and the classes of driver on it, if there are any."""
+        if (network := self.roads()) is None:
+            raise InputError(f"wardrop is for networks, and {self.name} is not one; for a matrix game, use solve")
+        if day is not None:
+            raise InputError(f"day is for a crowd with events, and {self.name} has none; leave it out")
+        return network, ()
 
     def value(self, seat: int) -> float | None:
         """The reward that a seat can secure and be held to, if there is one."""

@@ -40,11 +40,10 @@ def read_changes(
         return read_changes(network, None, _by_attribute(links), current)
     if not attributes:
         raise InputError("with_links needs an attribute to change, as in with_links(link, toll=2)")
-    chosen = None if links is None else _find(network, links if _is_many(links) else [links])
     columns = {}
     for key, values in attributes.items():
         attribute = _meaning(key)
-        rows, cells = _spread(network, links, chosen, key, values)
+        rows, cells = spread_over_links(network, links, key, values)
         is_slip = pd.isna(cells)
         if attribute in current and pd.api.types.is_list_like(values):
             is_slip &= current[attribute].notna().to_numpy()[rows]
@@ -80,8 +79,9 @@ def _column(network: Topology, rows: Ints, cells: Cells) -> Cells:
     return column
 
 
-def _spread(network: Topology, links: Any, chosen: Ints | None, key: str, values: Any) -> tuple[Ints, Cells]:
-    """The links that get a value, and the value of each."""
+def spread_over_links(network: Topology, links: Any, key: str, values: Any) -> tuple[Ints, Cells]:
+    """The links that get a value, and the value of each. `links` is one, a list, or None for all."""
+    chosen = None if links is None else _find(network, links if _is_many(links) else [links])
     if isinstance(values, np.ndarray) and not values.ndim:
         values = values[()]
     if isinstance(values, pd.Series) and _is_in_order(values, links, key):

@@ -71,6 +71,7 @@ def _read_class(row: DriverClass | Mapping[str, Any], place: int) -> DriverClass
 class ClassTrips(NamedTuple):
     """What one class asks of a network."""
 
+    name: str
     value_of_time: float
     shares: Floats  # of each of the network's pairs' demand
 
@@ -91,4 +92,5 @@ class ClassTrips(NamedTuple):
 
 def spread_evenly(network: Network, classes: Sequence[DriverClass]) -> list[ClassTrips]:
     whole = sum(each.share for each in classes)
-    return [ClassTrips(each.value_of_time, np.full(len(network.trips.demand), each.share / whole)) for each in classes]
+    pairs = len(network.trips.demand)
+    return [ClassTrips(each.name, each.value_of_time, np.full(pairs, each.share / whole)) for each in classes]

@@ -1,6 +1,5 @@
 """Reading events: closures, tolls, capacities and demand, each in force from one day to another."""
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -9,7 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from arena.core.checks import flag, number, whole
+from arena.core.compiled import Ints
 from arena.core.errors import InputError, unknown
+from arena.networks.changes import spread_over_links
 from arena.networks.network import Network
 
 ATTRIBUTES = ("closed", "toll", "capacity", "demand")
@@ -39,7 +40,7 @@ def read_event(network: Network, event: Mapping[str, Any], place: int) -> Change
     if "demand" in given and "link" in given:
         raise InputError("demand is a factor on all trips, and has no link; make it an event of its own")
     rows = [
-        (day, until, attribute, link, place, _checked(network, attribute, link, value))
+        (day, until, attribute, link, place, value)
         for attribute, name in enumerate(ATTRIBUTES)
         if name in given
         for link, value in _by_link(network, name, given.get("link"), given[name])
@@ -47,43 +48,41 @@ def read_event(network: Network, event: Mapping[str, Any], place: int) -> Change
     return np.array(rows, CHANGE)
 
 
-def _by_link(network: Network, name: str, links: Any, values: Any) -> list[tuple[int, Any]]:
-    """`values` is one for all the links, one for each, or a mapping by link."""
+def _by_link(network: Network, name: str, chosen: Any, values: Any) -> list[tuple[int, float]]:
+    """`values` is one for all the chosen links, one for each, or a mapping by link."""
     if name == "demand":
-        return [(0, values)]
-    if hasattr(values, "items"):
-        if links is not None:
-            raise InputError(f"its {name} is given link by link, so leave out link")
-        pairs = list(values.items())
-    elif links is None:
+        return [(0, number("demand, a factor on all trips,", values, strict=True))]
+    if chosen is None and not pd.api.types.is_list_like(values):
         raise InputError(f"its {name} needs a link; give link, or a mapping from links to values")
-    else:
-        links = list(links) if pd.api.types.is_list_like(links) and not isinstance(links, tuple) else [links]
-        values = list(values) if pd.api.types.is_list_like(values) else [values] * len(links)
-        if len(values) != len(links):
-            raise InputError(f"it has {len(links):,} links, and {len(values):,} values of {name}")
-        pairs = list(zip(links, values, strict=True))
-    if not pairs:
+    links, cells = spread_over_links(network, chosen, name, values)
+    if not len(links):
         raise InputError(f"its {name} is for no link")
-    return [(network.find_link(link), value) for link, value in pairs]
+    _require_effect(network, name, links)
+    return [(link, _checked(name, network.link_names[link], cell)) for link, cell in zip(links, cells, strict=True)]
 
 
-def _checked(network: Network, attribute: int, link: int, value: Any) -> float:
-    if attribute == DEMAND:
-        return number("demand, a factor on all trips,", value, strict=True)
-    name = network.link_names[link]
+def _require_effect(network: Network, name: str, links: Ints) -> None:
+    """A toll or a capacity for many links may reach some on which it does not count."""
     costs = network.costs
-    if math.isinf(costs.free[link]):
-        raise InputError(f"link {name} is closed in the network itself; open it there, and close it by an event")
-    if attribute == CLOSED:
+    names = network.link_names
+    shut = links[costs.closed[links]]
+    if len(shut) == len(links) or (len(shut) and name == "closed"):
+        raise InputError(
+            f"link {names[shut[0]]} is closed in the network itself; open it there, and close it by events"
+        )
+    if name == "capacity":
+        without = links[~(costs.is_bpr & np.isfinite(costs.capacity))[links]]
+        if len(without) or not costs.coefficient[links].any():
+            link = (without if len(without) else links)[0]
+            raise InputError(f"link {names[link]}'s time does not depend on a capacity; only a BPR link's does")
+
+
+def _checked(name: str, link: str, value: Any) -> float:
+    if name == "closed":
         return flag("closed", value)
-    if attribute == TOLL:
-        return number(f"the toll of link {name}", value)
-    if costs.reference[link] != costs.capacity[link] or not costs.coefficient[link].any():
-        raise InputError(f"link {name}'s time does not depend on a capacity; only a BPR link's does")
-    if value == 0:
-        raise InputError(f"a capacity of 0 leaves link {name}'s time undefined; close it instead")
-    return number(f"the capacity of link {name}", value, strict=True)
+    if name == "capacity" and value == 0:
+        raise InputError(f"a capacity of 0 leaves link {link}'s time undefined; close it instead")
+    return number(f"the {name} of link {link}", value, strict=name == "capacity")
 
 
 def event_table(network: Network, changes: Changes) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -116,7 +115,7 @@ class Timeline:
     def conditions(self) -> Conditions:
         costs = self.network.costs
         usual = np.ones((len(ATTRIBUTES), len(costs.free)))
-        usual[CLOSED] = np.isinf(costs.free)
+        usual[CLOSED] = costs.closed
         usual[TOLL] = costs.toll
         usual[CAPACITY] = costs.reference
         conditions = Conditions(usual=usual, now=usual.copy())
@@ -140,8 +139,7 @@ class Timeline:
 
     def _network_under(self, now: Floats) -> Network:
         costs = self.network.costs
-        costs = costs._replace(
-            free=np.where(now[CLOSED] > 0, math.inf, costs.free),
+        costs = costs.closing(now[CLOSED] > 0)._replace(
             toll=now[TOLL],
             reference=now[CAPACITY],
             capacity=np.where(now[CAPACITY] != costs.reference, now[CAPACITY], costs.capacity),
@@ -183,7 +181,7 @@ class Timeline:
             return
         changes = self.changes
         in_force = (changes["attribute"] == CLOSED) & (changes["day"] <= day) & (changes["until"] >= day)
-        closures = changes[in_force & np.isinf(network.costs.free)[changes["link"]]]
+        closures = changes[in_force & network.costs.closed[changes["link"]]]
         names = list(dict.fromkeys(network.link_names[link] for link in closures["link"]))
         closed = ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
         others = f", nor for {len(lost) - 1:,} other pairs" if len(lost) > 1 else ""

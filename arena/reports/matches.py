@@ -13,12 +13,13 @@ from arena.engine.log import FIELDS
 from arena.reports.dynamics import dynamics_panels, views
 from arena.reports.networks import network_panel
 from arena.reports.panel import INK, Panel, finish, literal, log_axis, style
+from arena.reports.periods import with_periods
 
 MOST_SEATS = 8
 MOST_ACTIONS = 8
 ORBIT_ROWS = 600_000  # 100,000 rounds of a three by three game
 PAIRED = (("lower", "upper"), ("gap", "last_gap"), ("total_time", "last_total_time"))  # measures with their own figure
-NOT_MEASURES = (*FIELDS, "expected_bound", "round", "seat", "env", "episode", "step")
+NOT_MEASURES = (*FIELDS, "expected_bound", "round", "period", "seat", "env", "episode", "step")
 
 
 def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> Iterator[Panel]:
@@ -31,11 +32,13 @@ def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
     seats = {seat: rounds[rounds["seat"] == seat] for seat in list(names)[:MOST_SEATS]}
     lines = {names[seat]: rows for seat, rows in seats.items()}
     first = next(iter(seats.values()))
-    yield from _regret_panels(lines)
-    yield from _measure_panels(game, summary, first)
+    periods = tables["periods"].drop_duplicates("period") if "periods" in tables and "period" in rounds else None
+    for panel in (*_regret_panels(lines), *_measure_panels(game, summary, first)):
+        yield panel if periods is None else with_periods(panel, periods)
     if "links" in tables:
         yield network_panel(tables["nodes"], tables["links"], "average_flow")
-    yield from _strategy_panels(game.figures, tables, names)
+    for panel in _strategy_panels(game.figures, tables, names):
+        yield panel if periods is None else with_periods(panel, periods)
     if "simplex" in game.figures:
         yield from dynamics_panels(summary, tables)
 
@@ -151,7 +154,7 @@ def draw_regret(lines: Mapping[str, pd.DataFrame], axes: Axes) -> None:
 
 def draw_average_regret(lines: Mapping[str, pd.DataFrame], axes: Axes) -> None:
     for at, (name, rows) in enumerate(lines.items()):
-        axes.plot(rows["round"], rows["regret"] / rows["round"], label=name, **style(at))
+        axes.plot(rows["round"], rows.get("total_regret", rows["regret"]) / rows["round"], label=name, **style(at))
     axes.axhline(0, color=INK, linewidth=0.6)
     _by_round(axes, "regret / round")
 
@@ -192,7 +195,7 @@ def draw_mistakes(rows: pd.DataFrame, axes: Axes) -> None:
 def draw_time(rows: pd.DataFrame, summary: Mapping[str, Any], axes: Axes) -> None:
     axes.plot(rows["round"], rows["last_total_time"], label="each day", **style(0))
     for at, name in enumerate(("equilibrium", "optimum"), 1):
-        if summary.get(f"{name}_time") is not None:
+        if summary.get(f"{name}_time") is not None and "period" not in rows:
             axes.axhline(summary[f"{name}_time"], label=name, linewidth=1, **style(at, "--"))
     log_axis(axes, "y")
     _by_round(axes, "total time")

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 POINTS = 20  # logged in each episode by "auto"
 EPISODE = ["env", "episode"]
 SUMS = ("regret", "realised_regret", "bound", "expected_bound", "out_of_reach")
+SUMS_OVER_PERIODS = ("total_regret", "out_of_reach")  # with events, the other regrets are of one period
 OF_ONE_EPISODE = ("loss", "realised_loss", "best_loss", "regret", "bound", "out_of_reach")
 
 
@@ -77,7 +78,7 @@ def join_episodes(pieces: dict[str, list[pa.Table]], match: Match, row: Records)
     rounds = tables["rounds"]
     keys = [*EPISODE, "seat"]
     episodes = rounds.drop_duplicates(keys, keep="last", ignore_index=True).drop(columns=["action", "reward"])
-    sums = [name for name in SUMS if name in rounds]
+    sums = [name for name in (SUMS_OVER_PERIODS if "period" in rounds else SUMS) if name in rounds]
     by_seat = episodes.set_index(keys)[sums].groupby(["env", "seat"])
     earlier = by_seat.transform(lambda own: own.shift(fill_value=0).cumsum(skipna=False))
     rounds[sums] += rounds[keys].join(earlier, on=keys)[sums]

@@ -72,8 +72,7 @@ class Stepper:
                 self._require_same_round(any(terminations.values()) or any(truncations.values()))
                 self._require_same_observations(observations)
                 self._require_same_rewards(rewards)
-            match.seats.every("action")[:] = self.inner.seats.every("action")
-            match.seats.strategy[:] = self.inner.seats.strategy
+            self._take_play()
             match.play(until, SETTLE)
             self._take_losses(infos)
             match.play(match.state.round + 1, UPDATE)
@@ -97,6 +96,16 @@ class Stepper:
         finally:
             self.batch.state.phases = WHOLE_ROUND
             inner.set(**own)
+
+    def _take_play(self) -> None:
+        """What arrived in the environment, before it was diverted from any closed action."""
+        seats = self.match.seats
+        inner = self.inner.seats
+        diverted = inner.every("has_closed")
+        seats.every("action")[:] = np.where(diverted, inner.every("intended_action"), inner.every("action"))
+        seats.strategy[:] = inner.strategy
+        for seat in np.flatnonzero(diverted).tolist():
+            self.match.vector("strategy", seat)[:] = self.inner.vector("intention", seat)
 
     def _take_losses(self, infos: Mapping[str, Mapping[str, Any]]) -> None:
         match = self.match

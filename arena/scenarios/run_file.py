@@ -79,14 +79,21 @@ def _play(scenario: schema.Play, folder: Path, out: Folder | None, progress: Pro
         raise InputError("quantiles are taken over the seeds of a [sweep], and there is none; leave them out")
     arguments = {key: value for key, value in _arguments(scenario).items() if key not in SWEEP_ONLY}
     arguments["game"] = make_game(arguments["game"], folder)
+    arguments |= {"start": _start(scenario.start, folder), "log_links": bool(scenario.log_links)}
     return play(**arguments, title=scenario.title, out=out, progress=progress)
+
+
+def _start(start: Any, folder: Path) -> Any:
+    """An earlier run's folder is relative to the scenario's."""
+    return str(folder / start) if isinstance(start, str) and start != "equilibrium" else start
 
 
 def _solve(scenario: schema.Scenario, folder: Path, progress: Progress | None) -> Result | Solution:
     if isinstance(scenario, schema.Solve):
         game = make_game(scenario.game, folder)
-        if roads := game.roads():
-            return wardrop(roads, gap=1e-10 if scenario.gap is None else scenario.gap, progress=progress)
+        if game.roads() or scenario.day is not None:
+            gap = 1e-10 if scenario.gap is None else scenario.gap
+            return wardrop(game, gap=gap, day=scenario.day, progress=progress)
         return solve(game, gap=scenario.gap)
     arguments = _arguments(scenario)
     if isinstance(scenario, schema.Flow):
@@ -105,6 +112,12 @@ def _sweep_arguments(scenario: schema.Play, folder: Path) -> dict[str, Any]:
         raise InputError("the sweep has both seed and seeds; keep one")
     arguments = {key: value for key, value in _arguments(scenario).items() if value is not None and key != "sweep"}
     arguments = {key: value for key, value in arguments.items() if key in SWEEP_ONLY or key not in over}
+    if arguments.pop("log_links", False) or "log_links" in over:
+        raise InputError("log_links is for one match, and a [sweep] keeps no flows by day; leave it out")
+    if "start" in over:
+        over["start"] = [_start(start, folder) for start in over["start"]]
+    elif "start" in arguments:
+        arguments["start"] = _start(arguments["start"], folder)
     build = functools.partial(_swept_game, folder)
     if "game" in over:
         over["game"] = [DescribedGame(game, build) for game in over["game"]]

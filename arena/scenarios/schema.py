@@ -8,7 +8,7 @@ from typing import Any
 
 import pydantic
 
-from arena.core.checks import choice
+from arena.core.checks import choice, records
 from arena.core.errors import InputError, unknown
 from arena.engine.options import MatchOptions
 from arena.formats.files import read_text
@@ -16,6 +16,7 @@ from arena.runs.options import OPTION_NAMES
 from arena.tournaments.plan import OFFERED_OPTIONS
 
 Described = str | dict[str, Any]  # a text form, or a table
+OF_THE_GAME = ("events", "classes")
 Count = int | float  # so that 1e6 may be written
 
 
@@ -40,6 +41,8 @@ class Play(_with_options(OPTION_NAMES)):  # type: ignore[misc]
     rounds: Count | None = None
     seed: int | None = None
     log: str | int = "auto"
+    start: str | None = None
+    log_links: bool | None = None
     target_gap: float | None = None
     quantiles: list[float] | None = None
     sweep: dict[str, list[Any]] = pydantic.Field(default_factory=dict)
@@ -59,6 +62,7 @@ class Tournament(_with_options(OFFERED_OPTIONS)):  # type: ignore[misc]
 class Solve(Scenario):
     game: Described
     gap: float | None = None
+    day: int | None = None
 
 
 class Flow(Scenario):
@@ -96,12 +100,16 @@ def _lower_keys(content: dict[str, Any], only: Collection[str] | None = None) ->
         if name in lowered:
             raise InputError(f"the key {name!r} is given twice, in different spellings")
         inner = {"positions": (), "sweep": (*Play.model_fields, "seeds")}.get(name)
+        if name in OF_THE_GAME and isinstance(value, list):  # a table within one is by link, whose names are kept
+            value = [{key.lower().replace("-", "_"): cell for key, cell in row.items()} for row in records(name, value)]
         lowered[name] = _lower_keys(value, inner) if isinstance(value, dict) else value
     return lowered
 
 
 def validate(model: type[Scenario], content: dict[str, Any]) -> Scenario:
     for key in content:
+        if key in OF_THE_GAME:
+            raise InputError(f"{key} belong to the game; write them as [[game.{key}]], below a [game] table")
         if key not in model.model_fields:
             raise unknown("key", key, model.model_fields)
     try:

@@ -29,7 +29,8 @@ def race(runs: pd.DataFrame) -> Any:
 def exponents(runs: pd.DataFrame) -> list[dict[str, Any]]:
     """The slope of log regret against log horizon. There is none where the regret is not positive."""
     fits = []
-    means = runs.groupby(["case", "seat", "rounds"], sort=False)["regret"].mean()
+    whole = runs["total_regret"].fillna(runs["regret"]) if "total_regret" in runs else runs["regret"]
+    means = runs.assign(regret=whole).groupby(["case", "seat", "rounds"], sort=False)["regret"].mean()
     several = means[means.groupby(["case", "seat"]).transform("size") > 1]
     for (case, seat), own in several.groupby(["case", "seat"], sort=False):
         regret = own.droplevel(["case", "seat"]).sort_index()

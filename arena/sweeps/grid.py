@@ -16,6 +16,7 @@ from arena.engine.game import Game
 from arena.engine.options import MatchOptions
 from arena.formats.load import load_game
 from arena.runs.options import OPTION_NAMES, options_in
+from arena.runs.starting import with_start
 from arena.sweeps.filling import fill, make_lineup, members, recipe_of, texts_in
 from arena.sweeps.plan import Case, Series
 from arena.sweeps.values import (
@@ -30,7 +31,7 @@ from arena.sweeps.values import (
     unique_values,
 )
 
-OWN_KEYS = ("game", "agents", *OPTION_NAMES, "seed", "log")
+OWN_KEYS = ("game", "agents", *OPTION_NAMES, "start", "seed", "log")
 WITHIN_A_CASE = ("rounds", "seed")
 OTHER_KEYWORDS = ("over", "quantiles", "target_gap", "title", "jobs", "scheduler", "out", "under", "progress")
 
@@ -110,7 +111,7 @@ class Grid:
             chosen = {key: lists[key][at[key]] for key in lists}
             blanks = {key: chosen[key] for key in self.blanks}
             own = fill({**self.fixed, **{key: chosen[key] for key in chosen if key in OWN_KEYS}}, blanks)
-            game = self._game(own["game"])
+            game = self._game(own["game"], own.get("start"))
             agents = self._lineup(own["agents"], {key: chosen[key] for key in self.parameters})
             shown = self._shown_by(own["agents"], agents) if "agents" in lists else ()
             parts = [_part_of_name(key, names[key][at[key]], game, agents) for key in lists if key not in shown]
@@ -124,9 +125,11 @@ class Grid:
             horizons = fill(self.lists.get("rounds", [own.get("rounds", game.default_rounds)]), blanks)
             yield case, [MatchOptions(**options_in(own | {"rounds": each})) for each in horizons]
 
-    def _game(self, given: Any) -> Game:
-        key = sameness(given)
-        if key not in self._games:
+    def _game(self, given: Any, start: Any = None) -> Game:
+        key = sameness([given, start])
+        if key not in self._games and start is not None:
+            self._games[key] = with_start(self._game(given), start)
+        elif key not in self._games:
             self._games[key] = given.build(given.description) if isinstance(given, DescribedGame) else load_game(given)
         return self._games[key]
 

@@ -14,6 +14,7 @@ from arena.core.errors import InputError
 from arena.formats.load import GameLike
 from arena.results.folder import read_manifest
 from arena.results.result import Folder
+from arena.runs.starting import StartLike
 from arena.sweeps.curves import QUANTILES, checked_quantiles
 from arena.sweeps.dispatch import play_all
 from arena.sweeps.filling import members
@@ -48,6 +49,7 @@ def sweep(
     swap: OneOrMany[bool] = None,
     switches: OneOrMany[int | None] = None,
     by_seat: OneOrMany[bool] = None,
+    start: OneOrMany[StartLike | None] = None,
     over: Mapping[str, Iterable[object]] | None = None,
     quantiles: Iterable[float] = QUANTILES,
     target_gap: float | None = None,
@@ -59,7 +61,7 @@ def sweep(
     progress: Progress | None = None,
     **further: object,
 ) -> Sweep:
-    """Play every combination of the lists. The arguments up to `by_seat` are those of `play`, with its defaults.
+    """Play every combination of the lists. The arguments up to `start` are those of `play`, with its defaults.
 
     A list, tuple, range or array is swept. But as in `play`, a list of `agents` or of `feedback` is one for each seat.
 
@@ -86,6 +88,7 @@ def sweep(
         "swap": swap,
         "switches": switches,
         "by_seat": by_seat,
+        "start": start,
         "rounds": rounds,
         "seed": seed,
     }

@@ -104,6 +104,11 @@ def _check(plan: TournamentPlan) -> None:
     if not plan.games or not plan.entrants or len({fixture.game for fixture in plan.fixtures}) < len(plan.games):
         raise InputError("a tournament needs a game, and two entrants, or one with a field or self-play")
     for game in plan.games:
+        if game.classes:
+            raise InputError(
+                f"two entrants share a tournament's seats, and each class of {game.name} takes its own agent; "
+                "leave classes out, or compare line-ups with sweep"
+            )
         if game.unlisted or (game.splits and len(game.seats) == 1):
             fix = "; give it drivers=" if game.splits else ""
             raise InputError(f"{game.name} has no seats that two entrants could swap{fix}")

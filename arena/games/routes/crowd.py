@@ -28,7 +28,7 @@ from arena.games.routes.references import GAP, Reference
 from arena.games.routes.roster import make_roster
 from arena.games.routes.scale import crowd_range, trip_units
 from arena.games.routes.starts import StartShares, read_start, require_able_to_start, start_shares
-from arena.networks.classes import ClassesLike, read_classes
+from arena.networks.classes import ClassesLike, ClassTrips, read_classes
 from arena.networks.events import EventsLike, event_table
 from arena.networks.network import Network
 from arena.networks.routes import Routes
@@ -90,6 +90,14 @@ class CongestionGame(RouteChoice, alone=False):
     def network_on(self, day: int) -> Network:
         """The network as the events leave it on that day."""
         return self.timeline.network_on(whole("day", day))
+
+    def traffic_on(self, day: int | None) -> tuple[Network, Sequence[ClassTrips]]:
+        classes = self.roster.classes if self.classes else ()
+        if not len(self.timeline.changes):
+            return super().traffic_on(day)[0], classes
+        if day is None:
+            raise InputError(f"{self.name} has events, so its equilibrium depends on the day; give day=")
+        return self.network_on(day), classes
 
     def _reference_on(self, day: int) -> Reference:
         if not len(self.timeline.changes):

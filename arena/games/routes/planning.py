@@ -86,7 +86,7 @@ def _listings(game: RouteChoice, keeping: set[int], timeline: Timeline, start: S
         )
     for day in timeline.closure_starts().tolist() if keeping and len(timeline.changes) else ():
         network = timeline.network_on(day)
-        closed = set(np.flatnonzero(np.isinf(network.costs.free)).tolist())
+        closed = set(np.flatnonzero(network.costs.closed).tolist())
         stranded = [pair for pair in keeping if not any(map(closed.isdisjoint, listings[pair].routes))]
         lister = Lister(network, network.open_links(), game.usual_cost) if stranded else None
         for pair in sorted(stranded, key=network.trips.destination.item):

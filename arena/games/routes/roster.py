@@ -44,7 +44,8 @@ def make_roster(network: Network, classes: Sequence[DriverClass], drivers: int |
     else:
         in_pair = _share_out(demand, drivers)
         counts = _assign_classes(demand, in_pair, classes)
-        trips = [ClassTrips(each.value_of_time, own / in_pair) for each, own in zip(classes, counts, strict=True)]
+        shares = zip(classes, counts / in_pair, strict=True)
+        trips = [ClassTrips(each.name, each.value_of_time, own) for each, own in shares]
         weights = np.repeat(np.tile(demand / in_pair, len(classes)), counts.ravel())
     pair_of = np.repeat(np.tile(np.arange(len(demand)), len(classes)), counts.ravel())
     return Roster(trips, counts, pair_of, weights)
