@@ -27,6 +27,7 @@ MAX_NODES = 5_000_000
 MAX_LINKS = 20_000_000
 
 Positions = Mapping[Any, Sequence[float]]  # by node; Hashable keys would turn a dict[str, ...] away
+Shapes = Sequence[ArrayLike | None]
 
 
 class Network(Frozen):
@@ -35,6 +36,9 @@ class Network(Frozen):
     Give `trips` as {(origin, destination): demand}, as triples, as a DataFrame or as a square matrix; or one trip, by
     `source`, `target` and `demand`. With neither, the trip is from "s" to "t", or from the only node that no link
     enters to the only one that no link leaves. `zones` are nodes that a path may start or end at, but not pass through.
+
+    `shapes` has an entry for each link: None, or the x and y of its points from its tail to its head. `crs` names the
+    coordinate system of shapes and positions, such as "EPSG:3735".
 
     A column of the links or trips that could change the answer is used or refused, unless `ignore` names it.
     """
@@ -50,6 +54,8 @@ class Network(Frozen):
         nodes: Iterable[Hashable] = (),
         zones: Iterable[Hashable] = (),
         positions: Positions | None = None,
+        shapes: Shapes | None = None,
+        crs: str | None = None,
         name: str = "network",
         ignore: Iterable[str] = (),
     ) -> None:
@@ -78,6 +84,10 @@ class Network(Frozen):
         self.through: Ints = np.ones(len(self.nodes), np.int64)
         self.through[self.locate(list(zones))] = 0
         self.positions = self._read_positions(positions) if positions else None
+        self.shapes = None if shapes is None else self._read_shapes(shapes)
+        if crs is not None and not isinstance(crs, str):
+            raise InputError(f'crs must be text such as "EPSG:4326", not {crs!r}')
+        self.crs = crs
         self.trips: Trips = self._read_trips(trips, source, target, demand, ignore)
 
     def _read_costs(self, links: Columns, directed: bool) -> Costs:
@@ -106,6 +116,11 @@ class Network(Frozen):
         except (KeyError, TypeError, ValueError):
             return None
         return places if places.shape == (len(self.nodes), 2) and np.isfinite(places).all() else None
+
+    def _read_shapes(self, shapes: Shapes) -> tuple[Floats | None, ...]:
+        if len(shapes) != len(self.tail):
+            raise InputError(f"shapes has {len(shapes)} entries for {len(self.tail)} links")
+        return tuple(None if shape is None else np.array(shape, np.float64) for shape in shapes)
 
     def _read_trips(
         self, trips: pd.DataFrame | None, source: Hashable, target: Hashable, demand: float, ignore: list[str]
