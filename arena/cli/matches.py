@@ -18,7 +18,7 @@ def _folder(out: Path | None, save: bool, name: str) -> Path | None:
 
 
 def play(
-    game: Annotated[str, Argument(help="A name from `arena list`, with any :key=value, or a file.")],
+    game: Annotated[str, Argument(help="A name from `arena list`, or a file or folder, with any :key=value.")],
     agents: Annotated[list[str], Argument(help="They take the seats in turn, so one fills them all.")],
     rounds: o.Rounds = None,
     seed: o.Seed = None,

@@ -49,11 +49,13 @@ Plugins = Annotated[
 ]
 Jobs = Annotated[int, Option(metavar="N", help="Worker processes; -1 for one a processor.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Trips = Annotated[str | None, Option(metavar="FILE", help="A network's demand, as TNTP or CSV.")]
+Trips = Annotated[
+    str | None, Option(metavar="FILE", help="A network's demand, as TNTP, or as a long or wide CSV table.")
+]
 Source = Annotated[str | None, Option(metavar="NODE", help="Where a network's one trip starts.")]
 Target = Annotated[str | None, Option(metavar="NODE", help="Where it ends.")]
-TollWeight = Annotated[float | None, Option(help="The cost of a unit of a TNTP link's toll.")]
-DistanceWeight = Annotated[float | None, Option(help="The cost of a unit of its length.")]
+TollWeight = Annotated[float | None, Option(help="The time that a unit of a TNTP or GMNS toll is worth.")]
+DistanceWeight = Annotated[float | None, Option(help="The cost of a unit of a TNTP link's length.")]
 Epsilon = Annotated[float, Option(help="Stop when the two bounds are within this share.")]
 MaxSteps = Annotated[
     int | None, Option(parser=count, metavar="N", help="The work limit; by default some seconds' worth.")

@@ -24,7 +24,7 @@ def _answer(solver: Callable[[Any], Any], out: Path | None, as_json: bool, trace
 
 
 def solve(
-    game: Annotated[str, Argument(help="A matrix game or a network, by name or file.")],
+    game: Annotated[str, Argument(help="A matrix game or a network, by name, file or GMNS folder.")],
     gap: Annotated[float | None, Option(help="Stop at this relative gap. By default the answer is exact.")] = None,
     loss: o.Loss = False,
     trips: o.Trips = None,
@@ -52,7 +52,7 @@ def solve(
 
 
 def flow(
-    network: Annotated[str, Argument(help="A DIMACS .max, edge-list .csv or .tntp file.")],
+    network: Annotated[str, Argument(help="A DIMACS .max, edge-list .csv, .tntp or .graphml file, or a GMNS folder.")],
     trips: o.Trips = None,
     source: o.Source = None,
     target: o.Target = None,
@@ -66,7 +66,8 @@ def flow(
 
     def solver(progress: Any) -> Any:
         loaded = arena.load_network(network, trips, source=source, target=target)
-        method = arena.total_flow if total else arena.concurrent_flow if trips else arena.max_flow
+        has_trips = trips or len(loaded.trips.demand) > 1
+        method = arena.total_flow if total else arena.concurrent_flow if has_trips else arena.max_flow
         return method(loaded, epsilon=epsilon, max_steps=max_steps, progress=progress)
 
     _answer(solver, out, as_json)

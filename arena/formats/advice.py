@@ -13,12 +13,12 @@ from arena.core.errors import InputError, unknown
 from arena.formats.files import Source, only_options, reading, split_options
 from arena.formats.grids import CORNER, read_grid, without_times
 from arena.formats.numbers import is_number, read_numbers, spelt_number
-from arena.formats.table import TOTALS, Table
+from arena.formats.table import Table
 from arena.games.expert_columns import find_experts, named_columns, sampled_rounds
 from arena.games.expert_dates import checked_dates, checked_labels_of_rounds, may_hold_dates
 from arena.games.experts import ExpertAdvice
 from arena.games.opinions import TRUTHS
-from arena.networks.headings import plain_name
+from arena.networks.headings import TOTALS, plain_name
 
 EXPERT_OPTIONS = ("outcome", "score", "experts", "scale")
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "?"}

@@ -1,4 +1,4 @@
-"""Edge lists and trip lists: tables with a header and a row for each link or trip."""
+"""Edge lists and trips: tables with a header and a row for each link, trip or origin."""
 
 import re
 import unicodedata
@@ -11,23 +11,27 @@ import pandas as pd
 
 from arena.core.checks import flag
 from arena.core.errors import InputError
+from arena.formats.files import only_options
 from arena.formats.numbers import read_numbers
-from arena.formats.table import Table
+from arena.formats.table import TABLE_OPTIONS, Table
 from arena.networks import links, trips
-from arena.networks.columns import FileNotes
+from arena.networks.columns import FileNotes, how_to_map
 from arena.networks.costs import TIMES
-from arena.networks.headings import Heading, is_named, plain_name, read_ignore
+from arena.networks.headings import Heading, choose_columns, meanings, plain_name, read_ignore
+from arena.networks.wide import heads_a_matrix
 
 INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
 DURATION = re.compile(r"\d+ days?|(\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?")  # as pandas and spreadsheets write one
-NODE_COLUMNS = ("from", "to", "origin", "destination")
+DASHES = ("-", "\u2013", "\u2014")  # no trips, in a matrix
+COLUMN_OPTIONS = ("columns", "ignore")
 
 
-def read_edges(path: Path, options: dict[str, Any]) -> pd.DataFrame:
-    exact = flag("exact_names", options.pop("exact_names", False))
-    edges = _read_records(path, options, links.STANDARD, NODE_COLUMNS[:2])
-    ends = [name for name in edges if Heading(name).meaning(links.STANDARD) in NODE_COLUMNS]
-    ends = [name for name in ends if edges[name].dtype.kind != "i"]
+def read_edges(table: Table, name: str, options: Mapping[str, Any]) -> pd.DataFrame:
+    exact = flag("exact_names", options.get("exact_names", False))
+    edges = _read_records(table, name, options, links.STANDARD)
+    kinds = meanings([Heading(label) for label in edges], links.STANDARD)
+    ends = [label for label, kind in zip(edges, kinds, strict=True) if kind in ("from", "to")]
+    ends = [label for label in ends if edges[label].dtype.kind != "i"]
     spellings: dict[str, str] = {}
     for node in () if exact else pd.unique(edges[ends].to_numpy().ravel()):
         twin = spellings.setdefault(unicodedata.normalize("NFKC", node).casefold().rstrip("."), node)
@@ -40,36 +44,64 @@ def read_edges(path: Path, options: dict[str, Any]) -> pd.DataFrame:
 
 
 def is_edge_list(table: Table) -> bool:
+    """Whether the header is clearly one of links. `head`, `tail`, `a` and `b` may as well be a matrix's actions."""
     names = set(map(plain_name, table.rows[0]))
     usual = ({"from", "to"}, {"source", "target"}, {"init_node", "term_node"}, {"from_node", "to_node"})
-    return any(ends <= names for ends in usual)
+    if any(ends <= names for ends in usual):
+        return True
+    kinds = set(meanings([Heading(text) for text in table.rows[0] if len(text) > 1], links.STANDARD))
+    return {"from", "to"} <= kinds and bool(kinds - {"from", "to", "name", None})
 
 
-def read_trip_list(path: Path, options: dict[str, Any]) -> pd.DataFrame:
-    return _read_records(path, options, trips.STANDARD, NODE_COLUMNS[2:])
+def read_trip_table(path: Path, options: dict[str, Any]) -> pd.DataFrame:
+    """A row for each trip, or a row for each origin and a column for each destination."""
+    only_options(options, *TABLE_OPTIONS, *COLUMN_OPTIONS)
+    table = Table(path, {key: options[key] for key in TABLE_OPTIONS if key in options}, totals=True)
+    if not options.keys() & {*COLUMN_OPTIONS} and (matrix := _read_matrix(table)) is not None:
+        FileNotes(path.name).attach(matrix)
+        return matrix
+    table.refuse_totals()
+    return _read_records(table, path.name, options, trips.STANDARD)
 
 
-def _read_records(
-    path: Path, options: dict[str, Any], standard: Mapping[str, str], ends: tuple[str, ...]
-) -> pd.DataFrame:
-    """Every column but those to ignore, under its own heading. Unknown ones stay text, for `Network` to judge."""
-    ignore = options.pop("ignore", ())
-    table = Table(path, options)
-    ignore = read_ignore(ignore, table.rows[0])
-    headings = {at: Heading(text) for at, text in enumerate(table.rows[0])}
-    kinds = {at: heading.meaning(standard) for at, heading in headings.items() if not is_named(heading, ignore)}
+def _read_matrix(table: Table) -> pd.DataFrame | None:
+    """The trips with their origins and destinations as labels, or None if the table is not laid out so."""
+    # A pivot table has a line above its destinations that only says what they are.
+    top = 1 if len(table.rows) > 2 and "" in table.rows[0, 2:] and "" not in table.rows[1, 1:] else 0
+    corner, *destinations = table.rows[top].tolist()
+    origins = table.rows[top + 1 :, 0].tolist()
+    if not heads_a_matrix(corner, origins, destinations, trips.STANDARD):
+        return None
+    for labels, place in (destinations, lambda at: (top, at + 1)), (origins, lambda at: (top + 1 + at, 0)):
+        if "" in labels:
+            raise InputError(f"{table.place(*place(labels.index('')))}: the node is missing")
+    cells = table.rows[top + 1 :, 1:]
+    for dash in DASHES:
+        cells[cells == dash] = ""
+    values = table.numbers(top + 1, range(1, len(table.columns)), lenient=True)
+    rows, columns = ([unicodedata.normalize("NFC", node) for node in labels] for labels in (origins, destinations))
+    return pd.DataFrame(values, pd.Index(rows, name=corner), columns)
+
+
+def _read_records(table: Table, name: str, options: Mapping[str, Any], standard: Mapping[str, str]) -> pd.DataFrame:
+    """Every column but those to ignore, under its heading. Unknown ones stay text, for `Network` to judge."""
+    ignore = read_ignore(options.get("ignore", ()), table.rows[0])
+    headings = choose_columns(table.rows[0].tolist(), standard, options.get("columns", {}), ignore)
+    kinds = dict(zip(headings, meanings(list(headings.values()), standard), strict=True))
     names = [plain_name(headings[at].text) for at, kind in kinds.items() if kind]
-    if repeated := [name for name in names if names.count(name) > 1]:
+    if repeated := [each for each in names if names.count(each) > 1]:
         raise InputError(f"line {table.lines[0]} has two columns called {repeated[0]!r}")
-    if not set(ends) <= set(kinds.values()) or len(table.rows) < 2:
-        fix = "; for a matrix of trips, pass pandas.read_csv(path, index_col=0)" if "origin" in ends else ""
+    ends = (standard["from"], standard["to"])
+    lacking = [end for end in ends if end not in kinds.values()]
+    if lacking or len(table.rows) < 2:
+        fix = f". {how_to_map(lacking[0], name, 'demand' in standard)}" if lacking else ""
         raise InputError(
             f"line {table.lines[0]} must be a header with columns {ends[0]} and {ends[1]}, above the rows{fix}"
         )
     columns = _read_columns(table, kinds, ends)
     _require_every_capacity(table, [(kind, columns[at]) for at, kind in kinds.items()])
     records = pd.DataFrame({at: columns[at] for at in kinds}).set_axis([headings[at].text for at in kinds], axis=1)
-    FileNotes(path.name, ignore).attach(records)
+    FileNotes(name, ignore).attach(records)
     return records
 
 

@@ -3,22 +3,39 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from arena.core.checks import within_limit
 from arena.core.errors import ArgumentError, InputError, unknown
 from arena.core.text import parse
 
 Source = str | os.PathLike[str]
+Reader = TypeVar("Reader")
 MAX_BYTES = 1_500_000_000
 
 
 def split_options(source: Source) -> tuple[Path, dict[str, Any]]:
-    """A file's name may carry options as a catalogue name does: `game.csv:header=false`."""
+    """A file's or a folder's name may carry options as a catalogue name does: `game.csv:header=false`."""
     found = re.fullmatch(r"(.+?\.\w+)(:\s*[\w-]+\s*=.*)", os.fspath(source))
+    folder = re.fullmatch(r"(.+?)(:\s*[\w-]+\s*=.*)", os.fspath(source))
+    if folder and is_folder(Path(folder[1])):
+        found = folder
     return (Path(found[1]), parse(found[2])[1]) if found else (Path(source), {})
+
+
+def is_folder(path: Path) -> bool:
+    with contextlib.suppress(OSError):  # such as a name that is too long
+        return path.is_dir()
+    return False
+
+
+def reader_for(what: str, path: Path, readers: Mapping[str, Reader]) -> Reader:
+    if path.suffix.lower() not in readers:
+        *others, last = readers
+        raise InputError(f"{path}: a {what} file must end in {', '.join(others)} or {last}")
+    return readers[path.suffix.lower()]
 
 
 def only_options(options: dict[str, Any], *known: str) -> None:
@@ -28,11 +45,13 @@ def only_options(options: dict[str, Any], *known: str) -> None:
 
 
 @contextlib.contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Put the file's name before the message of any input error."""
+def reading(path: Path | None) -> Iterator[None]:
+    """Put the file's name, if there is a file, before the message of any input error."""
     try:
         yield
     except InputError as error:
+        if path is None:
+            raise
         kind = ArgumentError if isinstance(error, ArgumentError) else InputError
         raise kind(f"{path}: {error}") from None
 

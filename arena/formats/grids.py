@@ -8,9 +8,9 @@ import pandas as pd
 from arena.core.errors import InputError
 from arena.formats.files import Source, reading, split_options
 from arena.formats.numbers import is_number, spelt_number
-from arena.formats.table import TOTALS, Table
+from arena.formats.table import Table
 from arena.games.expert_columns import INDEX_COLUMNS, TIME_COLUMNS
-from arena.networks.headings import plain_name
+from arena.networks.headings import TOTALS, plain_name
 
 CORNER = re.compile(r"(?i)rows?|actions?|strateg(y|ies)|names?|labels?|id|index|unnamed: 0|.+[/\\].+")  # heads labels
 

@@ -1,9 +1,9 @@
 """Games and networks from whatever names them: a file, a catalogue entry, or the object itself."""
 
 import os
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,32 +12,29 @@ from arena.core.checks import flag
 from arena.core.errors import InputError, unknown
 from arena.core.text import parse
 from arena.engine.game import CATALOGUE, Game
-from arena.formats import tntp
 from arena.formats.advice import EXPERT_OPTIONS, read_experts
-from arena.formats.dimacs import read_dimacs
-from arena.formats.edges import is_edge_list, read_edges, read_trip_list
-from arena.formats.files import Source, only_options, opening, read_text, reading, split_options
+from arena.formats.edges import is_edge_list
+from arena.formats.files import Source, is_folder, only_options, opening, read_text, reader_for, reading, split_options
 from arena.formats.grids import load_days, read_grid
+from arena.formats.networks import DIMACS_SUFFIXES, READER_OPTIONS, TRIP_OPTIONS, build_network, read_network
 from arena.formats.nfg import read_nfg
 from arena.formats.table import TABLE_SUFFIXES, Table
 from arena.games.catalogue import from_catalogue
 from arena.games.flow import FlowGame, is_only_for_flow
 from arena.games.matrix import MatrixGame
 from arena.games.routes import RouteChoice
-from arena.games.routes.base import NetworkLike, as_network
+from arena.games.routes.base import NetworkLike
 from arena.networks.generated import NETWORKS
 from arena.networks.links import NetworkXGraph
 from arena.networks.network import Network
+from arena.networks.roads import ByKind
 from arena.networks.trips import TripsLike
 
 GameLike: TypeAlias = Game | Network | NetworkXGraph | Source
 NetworkSource: TypeAlias = NetworkLike | Source
 TripsSource: TypeAlias = TripsLike | Source
 Options = dict[str, Any]
-Reader = TypeVar("Reader")
 
-ONE_TRIP_OPTIONS = ("source", "target", "demand")
-TRIP_OPTIONS = ("trips", *ONE_TRIP_OPTIONS)
 NETWORK_OPTIONS = (*TRIP_OPTIONS, "toll_weight", "distance_weight")
 ROUTE_OPTIONS = ("drivers", "traffic", "routes", "ceiling")
 EDGE_LIST_OPTIONS = (*NETWORK_OPTIONS, *ROUTE_OPTIONS, "exact_names", "ignore")
@@ -54,21 +51,18 @@ def load_game(game: GameLike, **options: object) -> Game:
     """A game from a catalogue name such as "blotto:soldiers=10,fields=4", or from a file.
 
     A .csv or .npy file is a matrix of payoffs, or of losses with `loss=True`, and an .nfg file any strategic form.
-    A .tntp file is route choice, and takes the options of `load_network` and `RouteChoice`; so is a .csv edge list.
-    A .max file is the flow game, as is a network with capacities and no costs. A .csv file with an `outcome` is expert
-    advice, and takes the options of `load_experts`. Options may also follow a file's name.
+    A GMNS folder, a .tntp or .graphml file and a .csv edge list are route choice, and take the options of
+    `load_network` and `RouteChoice`. A .max file is the flow game, as is a network with capacities and no costs. A .csv
+    file with an `outcome` is expert advice, and takes the options of `load_experts`. Options may also follow a file's
+    name.
     """
     keywords = {key: value for key, value in options.items() if value is not None and (key != "loss" or value)}
     if isinstance(game, Game):
         only_options(keywords)
         return game
     if isinstance(game, Network) or hasattr(game, "is_directed"):
-        only_options(keywords, *ROUTE_OPTIONS, *TRIP_OPTIONS)
-        if keywords.keys() <= {"source", "target"}:
-            ends: Options = keywords
-            network = as_network(game, **ends)
-            return FlowGame(network) if is_only_for_flow(network) else RouteChoice(network)
-        return RouteChoice(game, **_with_days(keywords))
+        only_options(keywords, *ROUTE_OPTIONS, *TRIP_OPTIONS, *READER_OPTIONS)
+        return _game_on(build_network(game, _without_rules(keywords)), _with_days(keywords))
     if not isinstance(game, str | os.PathLike):
         raise InputError(
             f"{game!r:.60} is not a game; for a matrix, use MatrixGame(payoff=...) or MatrixGame(loss=...)"
@@ -79,15 +73,8 @@ def load_game(game: GameLike, **options: object) -> Game:
     if not path.suffix and not path.exists():
         refusal = unknown("game", str(game).partition(":")[0], CATALOGUE)
         raise InputError(f"{refusal} Or give a file's path, or load your own game with --plugin FILE.py.")
-    read = _reader("game", path, GAME_READERS)
+    read = _route_game if is_folder(path) else reader_for("game", path, GAME_READERS)
     return read(GameFile(game, path, keywords, written | keywords))
-
-
-def _reader(what: str, path: Path, readers: Mapping[str, Reader]) -> Reader:
-    if path.suffix.lower() not in readers:
-        *others, last = readers
-        raise InputError(f"{path}: a {what} file must end in {', '.join(others)} or {last}")
-    return readers[path.suffix.lower()]
 
 
 def _with_days(options: Options) -> Options:
@@ -104,7 +91,7 @@ def _table_game(file: GameFile) -> Game:
     """Expert advice, an edge list or a matrix. The options tell which, or else the header does."""
     if file.options.keys() & EXPERT_OPTIONS:
         return read_experts(file.source, file.keywords)
-    if file.options.keys() & EDGE_LIST_OPTIONS:
+    if file.options.keys() & {*EDGE_LIST_OPTIONS, *READER_OPTIONS}:
         return _route_game(file)
     with reading(file.path):
         table = Table(file.path, {key: value for key, value in file.options.items() if key != "loss"})
@@ -142,13 +129,22 @@ def _nfg_game(file: GameFile) -> Game:
 
 
 def _route_game(file: GameFile) -> Game:
-    options = dict(file.options)
-    rules = _with_days({key: options.pop(key) for key in ROUTE_OPTIONS if key in options})
-    network = _read_network(file.path, options)
+    options = _with_days(file.options)
+    network = read_network(file.path, _without_rules(options))
     with reading(file.path):
-        if not file.options.keys() & {*ROUTE_OPTIONS, "trips", "demand"} and is_only_for_flow(network):
-            return FlowGame(network)
-        return RouteChoice(network, **rules)
+        return _game_on(network, options)
+
+
+def _without_rules(options: Options) -> Options:
+    return {key: value for key, value in options.items() if key not in ROUTE_OPTIONS}
+
+
+def _game_on(network: Network, options: Options) -> Game:
+    if not options.keys() & {*ROUTE_OPTIONS, "trips", "demand"} and is_only_for_flow(network):
+        return FlowGame(network)
+    if {"traffic", "demand"} <= options.keys():
+        raise InputError("one traveller slows nobody, so demand has no effect beside traffic; leave it out")
+    return RouteChoice(network, **{key: options[key] for key in ROUTE_OPTIONS if key in options})
 
 
 def _flow_game(file: GameFile) -> Game:
@@ -161,7 +157,8 @@ GAME_READERS: dict[str, Callable[[GameFile], Game]] = {
     ".npy": _npy_game,
     ".nfg": _nfg_game,
     ".tntp": _route_game,
-    ".max": _flow_game,
+    ".graphml": _route_game,
+    **dict.fromkeys(DIMACS_SUFFIXES, _flow_game),
 }
 
 
@@ -174,65 +171,45 @@ def load_network(
     demand: float | None = None,
     toll_weight: float | None = None,
     distance_weight: float | None = None,
+    speed: ByKind | None = None,
+    lanes: ByKind | None = None,
+    lane_capacity: ByKind | None = None,
+    length_unit: str | None = None,
+    speed_unit: str | None = None,
+    uses: Iterable[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    trip_columns: Mapping[str, str] | None = None,
+    ignore: Iterable[str] | None = None,
 ) -> Network:
-    """A network from a TNTP, edge-list or DIMACS file, a catalogue name, or a NetworkX graph.
+    """A network from a GMNS folder, a TNTP, edge-list, GraphML or DIMACS file, a catalogue name, a graph or a table.
 
     `trips` is a TNTP or CSV file, or anything that `Network` takes. A TNTP link costs its time, plus its toll and its
-    length times the two weights.
+    length times the two weights. `speed`, `lanes` and `lane_capacity` serve the links of a GMNS or OSMnx network that
+    have none; each is one number, or a mapping by kind of road. `columns` and `trip_columns` map a table's own headings
+    to the standard names. docs/files.md has the details.
     """
-    given = zip(NETWORK_OPTIONS, (trips, source, target, demand, toll_weight, distance_weight), strict=True)
-    options = {key: value for key, value in given if value is not None}
+    given = {
+        "trips": trips,
+        "source": source,
+        "target": target,
+        "demand": demand,
+        "toll_weight": toll_weight,
+        "distance_weight": distance_weight,
+        "speed": speed,
+        "lanes": lanes,
+        "lane_capacity": lane_capacity,
+        "length_unit": length_unit,
+        "speed_unit": speed_unit,
+        "uses": uses,
+        "columns": columns,
+        "trip_columns": trip_columns,
+        "ignore": ignore,
+    }
+    options = {key: value for key, value in given.items() if value is not None}
     named = isinstance(network, str) and parse(network.partition(":")[0])[0] in NETWORKS
     if isinstance(network, str | os.PathLike) and not named:
         path, written = split_options(network)
         if not path.suffix and not path.exists():
             raise InputError(f"{unknown('network', str(network).partition(':')[0], NETWORKS)} Or give a file's path.")
-        return _read_network(path, written | options)
-    only_options(options, *TRIP_OPTIONS)
-    return as_network(network, _load_trips(trips), source, target, demand)
-
-
-def _read_network(path: Path, options: Options) -> Network:
-    trips = options.pop("trips", None)
-    one_trip = {key: options.pop(key) for key in ONE_TRIP_OPTIONS if key in options}
-    read = _reader("network", path, NETWORK_READERS)
-    with reading(path):
-        network = read(path, options)
-    table = _load_trips(trips)
-    with reading(split_options(trips)[0] if isinstance(trips, str | os.PathLike) else path):
-        return as_network(network, table, **one_trip)
-
-
-def _tntp_network(path: Path, options: Options) -> Network:
-    only_options(options, *NETWORK_OPTIONS)
-    links, zones = tntp.read_links(read_text(path), options.get("toll_weight"), options.get("distance_weight"))
-    beside = path.with_name(path.name.replace("_net.", "_node."))
-    positions = tntp.read_positions(read_text(beside)) if beside != path and beside.is_file() else None
-    return Network(links, [], zones=zones, positions=positions, name=path.name)
-
-
-def _edge_list_network(path: Path, options: Options) -> Network:
-    return Network(read_edges(path, options), name=path.name)
-
-
-def _dimacs_network(path: Path, options: Options) -> Network:
-    only_options(options, *TRIP_OPTIONS)
-    return read_dimacs(read_text(path), path.name)
-
-
-NETWORK_READERS: dict[str, Callable[[Path, Options], Network]] = {
-    ".tntp": _tntp_network,
-    **dict.fromkeys(TABLE_SUFFIXES, _edge_list_network),
-    ".max": _dimacs_network,
-}
-
-
-def _load_trips(trips: TripsSource | None) -> TripsLike | None:
-    if not isinstance(trips, str | os.PathLike):
-        return trips
-    path, options = split_options(trips)
-    with reading(path):
-        if path.suffix.lower() in TABLE_SUFFIXES:
-            return read_trip_list(path, options)
-        only_options(options)
-        return tntp.read_trips(read_text(path))
+        return read_network(path, written | options)
+    return build_network(network, options)

@@ -16,10 +16,11 @@ from arena.core.compiled import Floats, Ints
 from arena.core.errors import InputError
 from arena.formats.files import only_options, read_text
 from arena.formats.numbers import is_number, read_numbers
+from arena.networks.headings import TOTALS
 
 SEPARATORS = "\t;|,"  # a comma last, since it may be a decimal mark
 MARKS = {"point": ".", "comma": ","}
-TOTALS = {"total", "totals", "grand total", "sum", "subtotal"}
+TABLE_OPTIONS = ("header", "labels", "decimal")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
@@ -27,10 +28,11 @@ class Table:
     """`rows` is an array of the stripped cells; `lines` and `columns` number them as the file does.
 
     The options are `header` and `labels` (whether the first row and the first column hold names) and `decimal`.
+    A last row of totals is refused, unless the caller says that it deals with `totals` itself.
     """
 
-    def __init__(self, path: Path, options: dict[str, Any]) -> None:
-        only_options(options, "header", "labels", "decimal")
+    def __init__(self, path: Path, options: dict[str, Any], totals: bool = False) -> None:
+        only_options(options, *TABLE_OPTIONS)
         self.header, self.labels = (flag(key, options[key]) if key in options else None for key in ("header", "labels"))
         self.decimal = MARKS[choice("decimal mark", options["decimal"], MARKS)] if "decimal" in options else None
         text = read_text(path)
@@ -39,6 +41,10 @@ class Table:
         self.separator = declared[1] if declared else _separator(text)
         within_limit("cells", text.count(self.separator) if self.separator != " " else 0, MAX_CELLS + 10**6)
         self.rows, self.lines, self.columns = _trim(*_split(text, self.separator))
+        if not totals:
+            self.refuse_totals()
+
+    def refuse_totals(self) -> None:
         if len(self.rows) > 1 and self.rows[-1, 0].lower().rstrip(":") in TOTALS:
             raise InputError(f"line {self.lines[-1]} is a row of totals, not data; delete it, or give it another name")
 
@@ -98,12 +104,25 @@ def _separator(text: str) -> str:
     """The first separator that splits most of the last lines, where no title is; else white space."""
     lines = [line[:5000] for line in text.rstrip().rsplit("\n", 40)[-40:] if line.strip()]
     lines = [re.sub(r'"[^"]*"', "x", line).strip(" ") for line in lines]
+    first_lines = [re.sub(r'"[^"]*"', "x", line) for line in text.lstrip()[:100_000].split("\n", 20)[:20]]
     for separator in SEPARATORS:
+        if separator != "," and _is_within_cells(separator, first_lines):
+            continue
         if 2 * sum(separator in line for line in lines) > len(lines) or (
             lines and separator == "," and "," in lines[-1]
         ):
             return separator
     return next((separator for separator in SEPARATORS if separator in lines[-1]), " ")
+
+
+def _is_within_cells(mark: str, first_lines: list[str]) -> bool:
+    """Whether a header without this mark has as many commas as the rows that have it, as in `1,2,auto;bike`."""
+    for at, header in enumerate(first_lines[:-1]):
+        if mark in header:
+            return False
+        if header.count(",") > 1 and mark in "".join(first_lines[at:]):
+            return all(line.count(",") == header.count(",") for line in first_lines[at:] if line.strip())
+    return False
 
 
 def _split(text: str, separator: str) -> tuple[Any, Ints, Ints]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -150,6 +151,15 @@ def read_trips(text: str) -> pd.DataFrame:
     origin = np.repeat(np.array(origins, np.int64), np.diff(np.array([0, *ends])))
     return pd.DataFrame(
         {"origin": origin, "destination": node_ids(values[::2], lambda at: place(2 * at)), "demand": demand}
+    )
+
+
+def node_file(links: Path) -> Path | None:
+    """The positions beside a file of links: NAME_node or NAME_nodes for NAME_net or NAME_network, in any case."""
+    parts = re.fullmatch(r"(.*_)net(?:work)?([._].*)", links.name.lower())
+    names = {f"{parts[1]}{word}{parts[2]}" for word in ("node", "nodes")} if parts else ()
+    return next(
+        (path for path in sorted(links.parent.glob("*")) if path.name.lower() in names and path.is_file()), None
     )
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from arena.core.compiled import Floats
 from arena.core.errors import InputError
-from arena.networks.headings import Heading, is_named
+from arena.networks.headings import Heading, is_named, meanings
 
 TRUE = {"1", "true", "t", "yes", "y"}
 FALSE = {"0", "false", "f", "no", "n"}
@@ -32,6 +32,7 @@ class FileNotes(NamedTuple):
     name: str = ""
     ignore: Sequence[str] = ()
     time_fault: str = ""
+    read: Collection[str] = ()  # columns that the reader has already taken into account
 
     def attach(self, table: pd.DataFrame) -> None:
         table.attrs["arena"] = self
@@ -91,11 +92,14 @@ class Columns:
         self.file: FileNotes = table.attrs.get("arena", FileNotes())
         self._ignore = [*self.file.ignore, *ignore]
         self._headings = [Heading(str(label)) for label in table.columns]
-        for at, heading in enumerate(self._headings):
-            if is_named(heading, ignore):
-                continue
+        kept = {
+            at: heading
+            for at, heading in enumerate(self._headings)
+            if not is_named(heading, ignore) and heading.text not in self.file.read
+        }
+        for (at, heading), name in zip(kept.items(), meanings(list(kept.values()), standard), strict=True):
             column = Column(heading, table.iloc[:, at].reset_index(drop=True))
-            if name := heading.meaning(standard):
+            if name:
                 self.known.setdefault(name, []).append(column)
             else:
                 self.others.append(column)
@@ -110,7 +114,8 @@ class Columns:
         for name in names:
             if name not in self.known:
                 listing = ", ".join(repr(heading.text) for heading in self._headings)
-                raise InputError(f"there is no column {name!r}; the columns are {listing:.400}")
+                fix = how_to_map(name, self.file.name, is_trips="demand" in self.standard)
+                raise InputError(f"there is no column {name!r}; the columns are {listing:.400}. {fix}")
 
     def refusal(self, fault: str, columns: Iterable[Column]) -> InputError:
         """The fault, and the option that leaves these columns out."""
@@ -120,7 +125,7 @@ class Columns:
             option = f"{self.file.name}:ignore=[{','.join(names)}]"
         else:
             names = [*self._ignore, *(heading.text for heading in headings)]
-            taker = "Network(...) or with_trips(...)" if "demand" in self.standard else "Network(...)"
+            taker = f"Network(...) or {'with_trips' if 'demand' in self.standard else 'load_network'}(...)"
             option = f"ignore={json.dumps(names, ensure_ascii=False)} in {taker}"
         return InputError(f"{fault}. To leave out {' and '.join(repr(each.text) for each in headings)}, write {option}")
 
@@ -208,6 +213,13 @@ NOT_NUMBERS: dict[str, tuple[type, ...]] = {
     "durations": DURATIONS,
     "true or false": (bool, np.bool_),
 }
+
+
+def how_to_map(name: str, file: str, is_trips: bool) -> str:
+    """The option that gives a column this standard name."""
+    keyword = "trip_columns" if is_trips else "columns"
+    option = f"{file}:columns=[HEADING={name}]" if file else f'{keyword}={{"HEADING": "{name}"}} in load_network(...)'
+    return f"If another heading means {name!r}, write {option}"
 
 
 def _is_duration(kind: type) -> bool:

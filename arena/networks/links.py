@@ -1,6 +1,6 @@
 """The attributes that describe a link, under any of their usual names, and which other columns could matter."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from arena.core.errors import InputError
 from arena.networks.columns import FALSE, TRUE, Column, Columns, Doubt
 from arena.networks.headings import Heading, plain_name, with_aliases
+from arena.networks.streets import is_street_map, street_table
 
 ATTRIBUTES = {
     "from": ("source", "tail", "init_node", "from_node", "origin", "u"),
@@ -19,10 +20,10 @@ ATTRIBUTES = {
     "length": (),
     "slope": (),
     "polynomial": (),
-    "free_flow_time": ("fft", "fftt", "vdf_fftt", "vdf_fftt1"),
+    "free_flow_time": ("fft", "fftt", "ff_time", "free_time", "t0", "vdf_fftt", "vdf_fftt1"),
     "capacity": ("cap", "vdf_cap", "vdf_cap1"),
-    "b": ("alpha", "vdf_alpha", "vdf_alpha1"),
-    "power": ("beta", "vdf_beta", "vdf_beta1"),
+    "b": ("alpha", "bpr_alpha", "vdf_alpha", "vdf_alpha1"),
+    "power": ("beta", "bpr_beta", "vdf_beta", "vdf_beta1"),
     "toll": (),
 }
 STANDARD = with_aliases(ATTRIBUTES)
@@ -51,10 +52,26 @@ class NetworkXGraph(Protocol):
 LinksLike: TypeAlias = NetworkXGraph | pd.DataFrame | Sequence[Mapping[str, object]]
 
 
+class ReadGraph:
+    """A graph whose edges a reader has already made into a table of links."""
+
+    def __init__(self, graph: Any, table: pd.DataFrame) -> None:
+        self.table = table
+        self.nodes = graph.nodes
+        self.graph = graph.graph
+        self.is_directed = graph.is_directed
+
+    def __iter__(self) -> Iterator[Hashable]:
+        yield from self.nodes
+
+
 def link_table(links: Any) -> pd.DataFrame:
     """A row for each link of a NetworkX graph, a DataFrame or a list of dicts."""
+    if isinstance(links, ReadGraph):
+        return links.table
     if hasattr(links, "is_directed"):
-        return _graph_table(links)
+        table = graph_table(links)
+        return street_table(links, table) if is_street_map(links, table) else table
     if isinstance(links, pd.DataFrame):
         return links
     if not isinstance(links, list | tuple) or not all(isinstance(link, Mapping) for link in links):
@@ -62,12 +79,27 @@ def link_table(links: Any) -> pd.DataFrame:
     return pd.DataFrame(list(links), dtype=object)
 
 
-def _graph_table(graph: Any) -> pd.DataFrame:
+def graph_table(graph: Any) -> pd.DataFrame:
+    """A row for each edge, with its attributes as they stand. An undirected edge has a row each way."""
     edges = graph.to_directed(as_view=True).edges(data=True)
     table = pd.DataFrame([{**data, "from": u, "to": v} for u, v, data in edges], dtype=object)
     # The graph settles each link's ends, so attributes that repeat them are not read.
     aliases = [label for label in table if label in (*ATTRIBUTES["from"], *ATTRIBUTES["to"])]
     return table.drop(columns=[label for label in aliases if table[label].dropna().isin(list(graph)).all()])
+
+
+def graph_positions(graph: Any) -> dict[Hashable, Any]:
+    """Each node's `pos`, or else its `x` and `y`."""
+    if places := {node: place for node, place in graph.nodes(data="pos") if place is not None}:
+        return places
+    try:
+        return {node: (float(attributes["x"]), float(attributes["y"])) for node, attributes in graph.nodes(data=True)}
+    except (KeyError, TypeError, ValueError):
+        return {}
+
+
+def graph_crs(graph: Any) -> str | None:
+    return str(graph.graph.get("crs") or "") or None
 
 
 def node_columns(graph: Any) -> list[Column]:

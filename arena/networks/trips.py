@@ -5,11 +5,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from arena.core.compiled import Floats, Ints
 from arena.core.errors import InputError
-from arena.networks.columns import TRUE, Column, Columns, Doubt
+from arena.networks.columns import TRUE, Column, Columns, Doubt, FileNotes, how_to_map
 from arena.networks.headings import Heading, with_aliases
+from arena.networks.wide import is_unlabelled, is_wide, with_labels
 
 COLUMNS = {
     "origin": ("from", "source", "o"),
@@ -23,7 +25,7 @@ GROUPS = "modes?|class|type|purpose|segment|vehicle|commodity|period|tod|hour|de
 FACTORS = "vot|value_of_time|pce|pcu|occupancy|weight|factor"
 AS_LABELLED = "pandas.DataFrame(matrix, index=nodes, columns=nodes), with a list of the rows' nodes"
 
-# Demands by pair; or rows, each a triple, a dict or a row of a square matrix; or a table of either kind.
+# Demands by pair; or rows, each a triple, a dict or a row of a square matrix; or a table that is long or wide.
 TripsLike: TypeAlias = Mapping[tuple[Any, Any], float] | Iterable[Iterable[object]] | pd.DataFrame
 
 
@@ -44,7 +46,9 @@ class Trips(NamedTuple):
 def trip_table(trips: Any) -> pd.DataFrame:
     """A row for each trip, or a matrix. An array becomes a matrix without labels."""
     if isinstance(trips, pd.DataFrame):
-        return trips
+        return with_labels(trips, STANDARD)
+    if isinstance(trips, pd.Series) and trips.index.nlevels == 2:
+        return with_labels(trips.to_frame("demand"), STANDARD)
     try:
         if isinstance(trips, Mapping):
             trips = [(*pair, demand) for pair, demand in trips.items()]
@@ -65,35 +69,54 @@ def trip_table(trips: Any) -> pd.DataFrame:
 
 
 def is_matrix(table: pd.DataFrame) -> bool:
-    """Whether it is square, and its headings are not those of a list of trips."""
-    if table.empty or table.shape[0] != table.shape[1]:
-        return False
-    meanings = {Heading(str(label)).meaning(STANDARD) for label in table.columns}
-    return set(map(str, table.index)) == set(map(str, table.columns)) or not any(meanings)
+    """Whether a table from `trip_table` has a row for each origin and a column for each destination."""
+    return is_wide(table, STANDARD)
 
 
 def read_matrix(table: pd.DataFrame, locate: Callable[[Any], Ints], unlabelled: Callable[[int], list[Any]]) -> Trips:
     """A row is an origin and a column a destination. `unlabelled` gives the nodes of a matrix that names none."""
-    size = len(table)
-    if all(isinstance(labels, pd.RangeIndex) and labels.start == 0 for labels in table.axes):
-        if size == 3:
+    height, width = table.shape
+    has_row_labels = not is_unlabelled(table.index)
+    if not has_row_labels and is_unlabelled(table.columns):
+        if height == 3:
             raise InputError(
                 "a 3x3 array of trips could be three (origin, destination, demand) triples or a matrix; "
                 f"for triples give array.tolist(), and for a matrix give {AS_LABELLED}"
             )
-        nodes = unlabelled(size)
+        nodes = unlabelled(height)
         table = table.set_axis(nodes, axis=0).set_axis(nodes, axis=1)
     try:
         origins = locate(table.index)
         destinations = locate(table.columns)
     except InputError as error:
-        raise InputError(f"a square table of trips is a matrix whose labels are nodes, but {error}") from None
-    if len(set(origins)) < size or set(origins) != set(destinations):
+        fix = how_to_map("origin", table.attrs.get("arena", FileNotes()).name, is_trips=True)
+        raise InputError(
+            f"trips without the columns origin and destination are a matrix whose labels are nodes, but {error}. {fix}"
+        ) from None
+    if len(set(origins)) < height or len(set(destinations)) < width:
+        raise InputError("a matrix of trips needs each node at most once among its rows, and once among its columns")
+    if not has_row_labels and set(origins) != set(destinations):
         raise InputError("a matrix of trips needs the same nodes, each once, as its index and as its columns")
-    cells = Columns(pd.DataFrame({"demand": table.to_numpy().ravel()}), STANDARD, ())
-    demand = _demand(cells, lambda at: (table.index.tolist()[at // size], table.columns.tolist()[at % size]))
+    blank = table.isna().to_numpy()
+    if has_row_labels:
+        _refuse_triangle(blank, origins, destinations)
+    else:
+        blank = blank & (origins[:, None] == destinations)
+    cells = Columns(pd.DataFrame({"demand": table.to_numpy().ravel()}).mask(blank.reshape(-1, 1), 0), STANDARD, ())
+    demand = _demand(cells, lambda at: (table.index.tolist()[at // width], table.columns.tolist()[at % width]))
     wanted = np.flatnonzero(demand)
-    return _summed(origins[wanted // size], destinations[wanted % size], demand[wanted])
+    return _summed(origins[wanted // width], destinations[wanted % width], demand[wanted])
+
+
+def _refuse_triangle(blank: NDArray[np.bool_], origins: Ints, destinations: Ints) -> None:
+    """A blank means no trips, as in a pivot table, unless the blanks are just the mirror image of the numbers."""
+    if len(origins) < 3 or not np.array_equal(origins, destinations):
+        return
+    above = np.triu_indices(len(origins), 1)
+    if {tuple(np.unique(half[above])) for half in (blank, blank.T)} == {(True,), (False,)}:
+        raise InputError(
+            "half of the matrix of trips is blank; fill it with 0, or with the trips that go the other way"
+        )
 
 
 def matrix_nodes(size: int, nodes: list[Any], zones: list[Any], listed: list[Any], is_graph: bool) -> list[Any]:

@@ -6,8 +6,9 @@ from typing import Any
 from arena.core.errors import InputError, unknown
 from arena.core.text import build, canonical
 from arena.engine.game import CATALOGUE, Game
-from arena.formats.files import only_options, split_options
+from arena.formats.files import is_folder, only_options, split_options
 from arena.formats.load import NETWORK_OPTIONS, ROUTE_OPTIONS, load_game, load_network
+from arena.formats.networks import READER_OPTIONS
 from arena.games.experts import ExpertAdvice
 from arena.games.matrix import MatrixGame
 from arena.games.normal_form import NormalForm
@@ -19,13 +20,12 @@ SPELT_OUT = ("payoff", "payoffs", "links", "losses", "opinions")  # each holds a
 
 
 def beside(folder: Path, text: Any) -> Any:
-    """A file's name made relative to the scenario's folder. Anything else is left alone."""
-    is_file = (
-        isinstance(text, str)
-        and not CATALOGUE.knows(canonical(text.partition(":")[0]))
-        and split_options(text)[0].suffix
-    )
-    return str(folder / text) if is_file else text
+    """A file's or a folder's name made relative to the scenario's folder. Anything else is left alone."""
+    if not isinstance(text, str) or not text or CATALOGUE.knows(canonical(text.partition(":")[0])):
+        return text
+    if is_folder(split_options(folder / text)[0]):
+        return str(folder.absolute() / text)  # a bare name could be taken for one in the catalogue
+    return str(folder / text) if split_options(text)[0].suffix else text
 
 
 def _located(described: Described, folder: Path) -> tuple[Any, dict[str, Any]]:
@@ -48,7 +48,7 @@ def _located(described: Described, folder: Path) -> tuple[Any, dict[str, Any]]:
 def make_network(described: Described, folder: Path) -> Network:
     source, table = _located(described, folder)
     if source is not None:
-        only_options(table, *NETWORK_OPTIONS)
+        only_options(table, *NETWORK_OPTIONS, *READER_OPTIONS)
         return load_network(source, **table)
     only_options(table, *NETWORK_KEYS)
     for key, kind in {"links": list, "zones": list, "positions": dict, "name": str}.items():

@@ -25,6 +25,18 @@ NET = """<NUMBER OF NODES> 4
 2 4 1 1 1 0 0 0 0 1 ;
 """
 TRIPS = "<TOTAL OD FLOW> 205.0\n<END OF METADATA>\nOrigin 1\n 1 : 5; 4 : 2e2;\n~ note\nOrigin 2\n\nOrigin\t4\n 1:0.0"
+GMNS = {
+    "link.csv": "link_id,from_node_id,to_node_id,directed,length,free_speed,lanes,capacity,allowed_uses,toll,geometry\n"
+    '1,1,2,0,900,30,2,800,"auto,bike",0,"LINESTRING (0 0, 900 0)"\n2,2,3,1,500,25,1,600,,,\n',
+    "node.csv": "node_id,x_coord,y_coord,zone_id,node_type\n1,0,0,7,centroid\n2,900,0,8,\n3,900,500,8,\n",
+    "config.csv": "short_length,long_length,speed,crs\nfoot,mile,mph,3735\n",
+    "demand.csv": "o_zone_id,d_zone_id,volume\n7,8,5\n8,7,0\n",
+    "movement.csv": "mvmt_id,node_id,ib_link_id,ob_link_id,penalty\n1,2,1,2,\n",
+}
+GRAPHML = (
+    '<graphml><key id="a" for="edge" attr.name="length" attr.type="double"/><key id="b" attr.name="maxspeed"/>'
+    '<graph><edge source="1" target="2"><data key="a">5</data><data key="b">30 mph</data></edge></graph></graphml>'
+)
 DIMACS = "c a comment\np max 4 3\nn 3 s\nn 1 t\na 3 2 5\na 2 1 4\n  a 3   1 0.5\n"
 
 
@@ -81,8 +93,14 @@ def test_dimacs_layouts(write, text):
 
 def read(write, name, text):
     path = write(name, text)
-    if name == "trips.tntp":
+    if name in ("trips.tntp", "wide.csv"):
         return arena.load_network(write("net.tntp", NET), path)
+    if name in GMNS:
+        for other in GMNS.keys() - {name}:
+            write(other, GMNS[other])
+        return arena.load_network(path.parent)
+    if name == "a.graphml":
+        return arena.load_network(path, lanes=1, lane_capacity=900)
     readers = {
         "advice.csv": arena.load_experts,
         "roads.csv": arena.load_network,
@@ -133,6 +151,7 @@ SAMPLES = [
     ("advice.csv", "a b\n0.5 1\n0 2\n"),
     ("roads.csv", "from,to,name,cost,capacity,b,polynomial\ns,t,x,1,2,0.1,\n1,t,,,,,1 2\n"),
     ("roads.csv", "id,from,to,source,time (min),lanes,note,x1\n1,s,t,a,0 days 00:05:00,1,b,0\n2,t,u,c,,1,,0\n"),
+    ("a.graphml", GRAPHML),
     ("a.toml", 'agents = ["mwu"]\nrounds = 3\n[game]\npayoff = [[1, 2]]\nrows = ["a"]\n[sweep]\nseed = [1]\n'),
     ("a.toml", 'kind = "solve"\n[game]\nlinks = [{from = "s", to = "t", cost = 1}]\ntrips = [["s", "t", 1]]\n'),
 ]
@@ -153,25 +172,39 @@ SCRAPS = st.sampled_from(
 )
 
 
-@pytest.mark.parametrize("name, sample", SAMPLES, ids=[name for name, _ in SAMPLES])
-@settings(
+EDITS = st.lists(
+    st.tuples(st.integers(0, 300), st.sampled_from([0, 0, 1, 1, 2, 5, 20, 300]), SCRAPS), min_size=1, max_size=4
+)
+FUZZING = settings(
     derandomize=True,
     deadline=None,
     max_examples=250,
     database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
-@given(
-    edits=st.lists(
-        st.tuples(st.integers(0, 300), st.sampled_from([0, 0, 1, 1, 2, 5, 20, 300]), SCRAPS), min_size=1, max_size=4
-    )
-)
-def test_only_input_errors_leave_a_reader(write, name, sample, edits):
+SLOWER_SAMPLES = GMNS | {"wide.csv": "Peak hour\nfrom/to,1,3,4,Total\n1,-,2,3.5,5.5\n3,,,1,1\nTotal,0,2,4.5,6.5\n"}
+
+
+def read_or_refuse(write, name, sample, edits):
     for start, length, scrap in edits:
         start %= len(sample) + 1
         sample = sample[:start] + scrap + sample[start + length :]
     with contextlib.suppress(arena.InputError):
         assert read(write, name, sample) is not None
+
+
+@pytest.mark.parametrize("name, sample", SAMPLES, ids=[name for name, _ in SAMPLES])
+@FUZZING
+@given(edits=EDITS)
+def test_only_input_errors_leave_a_reader(write, name, sample, edits):
+    read_or_refuse(write, name, sample, edits)
+
+
+@pytest.mark.filterwarnings("ignore:.*coordinates show")
+@settings(FUZZING, max_examples=150)
+@given(name=st.sampled_from(list(SLOWER_SAMPLES)), edits=EDITS)
+def test_only_input_errors_leave_a_folder_or_a_wide_table(write, name, edits):
+    read_or_refuse(write, name, SLOWER_SAMPLES[name], edits)
 
 
 def test_gambits_own_files_are_read_for_what_they_are(data):
