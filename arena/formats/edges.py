@@ -68,8 +68,8 @@ def _read_matrix(table: Table) -> pd.DataFrame | None:
     """The trips with their origins and destinations as labels, or None if the table is not laid out so."""
     # A pivot table has a line above its destinations that only says what they are.
     top = 1 if len(table.rows) > 2 and "" in table.rows[0, 2:] and "" not in table.rows[1, 1:] else 0
-    corner, *destinations = table.rows[top].tolist()
-    origins = table.rows[top + 1 :, 0].tolist()
+    corner, *destinations = map(_label, table.rows[top])
+    origins = list(map(_label, table.rows[top + 1 :, 0]))
     if not heads_a_matrix(corner, origins, destinations, trips.STANDARD):
         return None
     for labels, place in (destinations, lambda at: (top, at + 1)), (origins, lambda at: (top + 1 + at, 0)):
@@ -79,8 +79,12 @@ def _read_matrix(table: Table) -> pd.DataFrame | None:
     for dash in DASHES:
         cells[cells == dash] = ""
     values = table.numbers(top + 1, range(1, len(table.columns)), lenient=True)
-    rows, columns = ([unicodedata.normalize("NFC", node) for node in labels] for labels in (origins, destinations))
-    return pd.DataFrame(values, pd.Index(rows, name=corner), columns)
+    return pd.DataFrame(values, pd.Index(origins, name=corner), destinations)
+
+
+def _label(cell: str) -> str:
+    """pandas writes the node 7 as 7.0 if its column once had a blank."""
+    return unicodedata.normalize("NFC", re.sub(r"^(\d+)\.0$", r"\1", cell))
 
 
 def _read_records(table: Table, name: str, options: Mapping[str, Any], standard: Mapping[str, str]) -> pd.DataFrame:

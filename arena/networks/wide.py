@@ -46,8 +46,9 @@ def heads_a_matrix(corner: str, side: Sequence[Any], top: Sequence[Any], standar
     origins, destinations = ({str(label) for label in labels if not _is_margin(label)} for labels in (side, top))
     if origins == destinations:
         return True
-    if len(top) == 2 and _heads_a_list([corner, *top], standard) and not origins & destinations:
-        return all(label.isdecimal() for label in destinations)
+    kinds = meanings([Heading(str(label)) for label in (corner, *top)], standard)
+    if kinds[0] and {"origin", "destination"} <= set(kinds) and not origins & destinations:
+        return False
     is_named = any(letter.isalpha() for letter in corner)
     return bool(CORNER.fullmatch(Heading(corner).name) or (is_named and origins & destinations))
 

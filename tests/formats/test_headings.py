@@ -101,6 +101,7 @@ WIDE = [
     "destination,1,3\n1,,2.5\n2,5,\n3,70,\n",
 ]
 ONLY_FILES = [
+    "origin,1.0,2.0,3.0\n1.0,,5,70\n3.0,2.5,,\n",
     "Morning peak;;;\n\nZone;1;2;3\n1;-;5;70\n2;0;-;0\n3;2,5;0;-\n",
     "Sum of trips,Column Labels,,,\nRow Labels,1,2,3,Grand Total\n1,,5,70,75\n3,2.5,,,2.5\nGrand Total,2.5,5,70,77.5\n",
     "Morning peak\norigin,destination,demand\n1,2,5\n1,3,70\n3,1,2.5\n",
@@ -152,6 +153,7 @@ def test_nodes_named_like_headings(write):
         (",1,2\n1,,-5\n2,3,\n", "negative demand"),
         (",1,9\n1,,5\n9,3,\n", "node '9' is not in"),
         (",1,2\n1,,5\n1,3,\n", "at most once"),
+        ("o_zone_id,d_zone_id\n1,2\n", "no column 'demand'"),
         ("1,2,5\n2,1,7\n", "must be a header"),
         ("origin,destination,demand\n1,2,5\nTotal,,5\n", "row of totals"),
     ],

@@ -63,6 +63,8 @@ class Folder:
         headings = choose_columns(table.rows[0].tolist(), links.STANDARD, options.get("columns", {}), self.ignore)
         self.links = Sheet(table, file, headings)
         self.links.require(*links.ENDS)
+        if not len(self.links):
+            raise InputError("the table of links has a header and no rows")
         self.nodes = self._sheet("node")
         self.config = self._config()
         self.demand = self.files.get("demand")
@@ -72,14 +74,17 @@ class Folder:
             return Table(self.files[name], {key: self.options[key] for key in self.options.keys() & {"decimal"}})
 
     def _sheet(self, name: str) -> Sheet | None:
-        if name not in self.files or not self.files[name].stat().st_size:
+        if name not in self.files:
             return None
+        with reading(Path(self.files[name].name)), opening():
+            if name in unused.UNUSED and not self.files[name].stat().st_size:
+                return None
         return Sheet(self._table(name), Path(self.files[name].name))
 
     def _config(self) -> dict[str, str]:
-        if not (sheet := self._sheet("config")):
+        if (sheet := self._sheet("config")) is None:
             return OSM2GMNS if "osm_way_id" in self.links else {}
-        if len(sheet) > 1:
+        if len(sheet) != 1:
             raise InputError("config.csv must have one row, under its header")
         return {name: sheet.ids(name)[0] for name in ("long_length", "short_length", "speed", "crs", "currency")}
 

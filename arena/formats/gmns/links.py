@@ -95,9 +95,12 @@ def read_numbers(sheet: Sheet) -> dict[str, Floats]:
 
 
 def read_roads(sheet: Sheet, numbers: Mapping[str, Floats]) -> Roads:
+    time = first_given(*(numbers[name] for name in TIMES))
+    if "length" in sheet:
+        sheet.refuse(np.isnan(time) & np.isnan(numbers["length"]), "length", "is missing, and the link has no time")
     return Roads(
         kind=sheet.ids(kind_column(sheet)),
-        time=first_given(*(numbers[name] for name in TIMES)),
+        time=time,
         length=numbers["length"],
         speed=numbers["free_speed"],
         capacity=first_given(*(numbers[name] for name in CAPACITIES)),

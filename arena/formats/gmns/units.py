@@ -1,5 +1,6 @@
 """The units of a GMNS network's lengths and speeds, and its coordinate system."""
 
+import re
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -26,7 +27,8 @@ AGREES = (0.01, 100.0)
 
 def read_crs(config: Mapping[str, str]) -> str | None:
     crs = config.get("crs", "")
-    return f"EPSG:{crs}" if crs.isdecimal() else crs or None
+    code = re.sub(r"[,.\s]", "", crs)  # a spreadsheet may have grouped its thousands
+    return f"EPSG:{code}" if code.isdecimal() else crs or None
 
 
 def length_unit(
