@@ -101,6 +101,14 @@ def test_coordinates_correct_a_unit(town, monkeypatch, has_pyproj):
         assert arena.load_network(town(link=IN_FEET)).costs.free == pytest.approx(MINUTES)
 
 
+def test_miles_that_are_said_to_be_feet(town):
+    links = LINKS.replace(",2,30", ",20,30").replace(",1,20", ",10,20").replace(",9,60", ",90,60")
+    nodes = "node_id,x_coord,y_coord,zone_id\n10,0,0,1\n15,80000,60000,\n20,120000,90000,2\n"
+    with pytest.warns(UserWarning, match="they are in miles"):
+        folder = town(link=links, node=nodes, config=TOWN["config"].replace("foot,mile", "mile,foot"))
+        assert arena.load_network(folder).costs.free == pytest.approx(10 * np.array(MINUTES))
+
+
 def test_degrees_show_metres_whatever_the_short_length(town):
     nodes = "node_id,x_coord,y_coord,zone_id\n10,5,60,1\n15,5.18,60,\n20,5.18,60.045,2\n"
     with pytest.warns(UserWarning, match="they are in metres"):

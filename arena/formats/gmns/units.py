@@ -18,7 +18,7 @@ AN_HOUR = {"km": "kph", "mi": "mph"}
 
 # Limits on the median link, in metres. Outside the first, the coordinates are consulted; outside the second, they must
 # bear the unit out.
-USUAL = (2.0, 20_000.0)
+USUAL = (20.0, 20_000.0)
 CREDIBLE = (2.0, 200_000.0)
 # Limits on a link's length over the straight line between its ends, at the median.
 FITS = (0.9, 1.35)
