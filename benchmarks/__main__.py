@@ -4,7 +4,19 @@ import importlib
 import sys
 import warnings
 
-NAMES = ("play", "sweeps", "own_code", "commands", "environments", "solver", "traffic", "flows", "tournaments", "files")
+NAMES = (
+    "play",
+    "sweeps",
+    "own_code",
+    "commands",
+    "environments",
+    "solver",
+    "traffic",
+    "events",
+    "flows",
+    "tournaments",
+    "files",
+)
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

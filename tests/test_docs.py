@@ -60,6 +60,21 @@ CLAIMS = {
             lambda v: list(v.run.strategies["probability"][:3]) == approx([0.5, 0.3, 0.2]),
         ),
     ],
+    "events": [
+        Claim(
+            "Here a bridge is closed for 200 days, and the learners begin at the equilibrium",
+            "log_links=True)",
+            lambda v: (
+                list(v.run.periods["trip_time"]) == approx(list(v.run.periods["equilibrium_trip_time"]), rel=0.01)
+            ),
+        ),
+        Claim(
+            "This one raises it while the bridge carries over 1,000",
+            "arena.Simulation(",
+            # At 1,000 each, the ring takes 15.44 and the bridge 11.5.
+            lambda v: v.toll == approx(3.944, abs=0.01) and v.simulation.flows == approx([1000, 1000], abs=1),
+        ),
+    ],
     "files": [
         Claim(
             "Whether the first row is names", "game.csv:header=true", lambda v: re.search(r"value\s+0\.5\b", v.printed)

@@ -44,6 +44,10 @@ def play(
         str | None, Option(metavar="K|fixed", help="List the K shortest routes, or the equilibrium's, and add none.")
     ] = None,
     by_seat: Annotated[bool, Option("--by-seat", help="Log a crowd seat by seat.")] = False,
+    start: Annotated[
+        str | None, Option(metavar="equilibrium|FOLDER", help="Begin a crowd there, or where a saved run ended.")
+    ] = None,
+    log_links: Annotated[bool, Option("--log-links", help="Log each link's flow and time by day.")] = False,
     trace: o.Trace = False,
     trace_rounds: o.TraceRounds = None,
     plugin: o.Plugins = None,
@@ -77,6 +81,8 @@ def play(
             swap=swap,
             switches=switches,
             by_seat=by_seat,
+            start=start,
+            log_links=log_links,
             out=_folder(out, save, loaded.name),
             progress=progress,
         )

@@ -48,8 +48,8 @@ def within_limit(what: str, size: float, limit: int, fix: str = "") -> None:
         raise InputError(f"{shown} {what} is past the limit of {limit:,}" + (f"; {fix}" if fix else ""))
 
 
-def records(what: str, given: Any, *objects: type) -> list[Any]:
-    """The rows of a list of dicts, or of a DataFrame, whose blank cells are left out. `objects` pass as rows too."""
+def records(what: str, given: Any) -> list[Any]:
+    """The rows of a list of dicts, or of a DataFrame, whose blank cells are left out."""
     if hasattr(given, "columns"):
         cells = zip(given.to_dict("records"), given.notna().to_numpy(), strict=True)
         return [dict(itertools.compress(row.items(), filled)) for row, filled in cells]
@@ -57,6 +57,6 @@ def records(what: str, given: Any, *objects: type) -> list[Any]:
         raise InputError(f"{what} must be a list of dicts or a DataFrame, not {given!r:.60}")
     rows = list(given)
     for place, row in enumerate(rows, 1):
-        if not isinstance(row, (Mapping, *objects)):
+        if not isinstance(row, Mapping):
             raise InputError(f"{what} must be a list of dicts, and number {place} is {row!r:.60}")
     return rows

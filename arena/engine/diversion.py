@@ -36,7 +36,8 @@ def leave_out_closed(seat: SeatState, strategy: Floats) -> None:
         strategy[i] = 0.0 if closed[i] else strategy[i]
         mass += strategy[i]
     if mass > LEAST_OPEN_MASS:
-        assign(strategy, 1 / mass, strategy)
+        for i in range(seat.n):
+            strategy[i] /= mass
     else:
         one_hot(strategy, cheapest_open(seat))
 

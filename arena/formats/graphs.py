@@ -14,8 +14,8 @@ from arena.core.errors import InputError
 from arena.formats.edges import INTEGER
 from arena.networks.columns import FileNotes
 from arena.networks.headings import choose_columns, is_named, read_ignore
-from arena.networks.lines import read_lines
-from arena.networks.links import STANDARD, ReadGraph, graph_crs, graph_positions, graph_table, node_columns
+from arena.networks.lines import from_tail_to_head, read_lines
+from arena.networks.links import STANDARD, ReadGraph, graph_positions, graph_table, node_columns
 from arena.networks.network import Network
 from arena.networks.roads import ROAD_OPTIONS
 from arena.networks.streets import is_street_map, street_table
@@ -66,9 +66,7 @@ def graph_network(graph: Any, options: Mapping[str, Any], file: str = "") -> Net
     places = graph_positions(graph)
     return Network(
         ReadGraph(graph, edges),
-        positions=places or None,
         shapes=_shapes(edges, places),
-        crs=graph_crs(graph),
         name=file or "network",
         ignore=[heading.text for heading in on_nodes if is_named(heading, ignore)],
     )
@@ -81,5 +79,5 @@ def _shapes(edges: pd.DataFrame, places: Mapping[Hashable, Any]) -> list[Floats 
         tails, heads = (np.array([places[node][:2] for node in edges[end]], float) for end in ("from", "to"))
     except (KeyError, TypeError, ValueError):
         return None
-    shapes = read_lines(list(map(str, edges["geometry"])), tails, heads)  # Shapely's lines print as well-known text
+    shapes = from_tail_to_head(read_lines(edges["geometry"]), tails, heads)
     return shapes if any(shape is not None for shape in shapes) else None

@@ -36,7 +36,7 @@ TripsSource: TypeAlias = TripsLike | Source
 Options = dict[str, Any]
 
 NETWORK_OPTIONS = (*TRIP_OPTIONS, "toll_weight", "distance_weight")
-ROUTE_OPTIONS = ("drivers", "traffic", "routes", "ceiling")
+ROUTE_OPTIONS = ("drivers", "traffic", "routes", "ceiling", "events", "classes")
 EDGE_LIST_OPTIONS = (*NETWORK_OPTIONS, *ROUTE_OPTIONS, "exact_names", "ignore")
 
 

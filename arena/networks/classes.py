@@ -9,10 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from arena.core.checks import number, records, within_limit
+from arena.core.checks import choice, number, records, within_limit
 from arena.core.compiled import Floats, Ints
 from arena.core.errors import InputError
-from arena.core.text import build
 from arena.networks.network import Network
 from arena.networks.trips import Trips
 
@@ -38,11 +37,11 @@ class DriverClass:
         )
 
 
-ClassesLike: TypeAlias = Iterable[DriverClass | Mapping[str, Any]] | pd.DataFrame
+ClassesLike: TypeAlias = Iterable[Mapping[str, Any]] | pd.DataFrame
 
 
 def read_classes(classes: ClassesLike) -> tuple[DriverClass, ...]:
-    rows = records("classes", classes, DriverClass)
+    rows = records("classes", classes)
     within_limit("classes", len(rows), MAX_CLASSES)
     read: list[DriverClass] = []
     for place, row in enumerate(rows, 1):
@@ -58,14 +57,16 @@ def read_classes(classes: ClassesLike) -> tuple[DriverClass, ...]:
     return tuple(read)
 
 
-def _read_class(row: DriverClass | Mapping[str, Any], place: int) -> DriverClass:
-    if isinstance(row, DriverClass):
-        return row
+def _read_class(row: Mapping[str, Any], place: int) -> DriverClass:
     for key in GIVEN_TO_PLAY.keys() & row.keys():
         raise InputError(
             f"{key} belongs to the match; give {GIVEN_TO_PLAY[key]} there, as a list in the classes' order"
         )
-    return build("a class", DriverClass, {"name": f"class_{place}", **row})
+    for key in row:
+        choice("key", key, [field.name for field in dataclasses.fields(DriverClass)])
+    if "share" not in row:
+        raise InputError("it has no share; give its part of the demand, such as 0.3")
+    return DriverClass(**{"name": f"class_{place}", **row})
 
 
 class ClassTrips(NamedTuple):

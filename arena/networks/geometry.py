@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -13,10 +12,10 @@ from numpy.typing import ArrayLike
 from arena.core.compiled import Floats
 from arena.core.errors import InputError
 from arena.networks.columns import Columns
+from arena.networks.lines import read_lines
 from arena.networks.topology import Topology
 
 GEOMETRY = ("geometry", "geom", "wkt")
-LINE = re.compile(r"\s*(?:MULTI)?LINESTRING\s*[ZM]*\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 
 
 class CoordinateSystem(Protocol):
@@ -49,7 +48,7 @@ def read_geometry(
     if shapes is not None:
         lines = _read_shapes(network, shapes)
     elif column is not None:
-        lines = tuple(map(read_line, column))
+        lines = tuple(read_lines(column))
         crs = _frame_crs(getattr(column, "crs", None), crs)
     else:
         return Geometry(places, None, crs)
@@ -89,31 +88,11 @@ def _read_shapes(network: Topology, shapes: Shapes) -> Lines:
     size = len(network.tail)
     if isinstance(shapes, Mapping | str) or not hasattr(shapes, "__len__") or len(shapes) != size:
         raise InputError(f"shapes must be a list with an entry for each of the {size} links")
-    lines = tuple(map(read_line, shapes))
+    lines = tuple(read_lines(shapes))
     for link, (shape, line) in enumerate(zip(shapes, lines, strict=True)):
         if line is None and shape is not None:
             raise InputError(f"the shape of {network.link_place(link)} must be None, or two or more points of x and y")
     return lines
-
-
-def read_line(cell: Any) -> Floats | None:
-    """The x and y of a shapely line, of one in WKT or of a list of points. None for anything else."""
-    if hasattr(cell, "geom_type"):
-        cell = cell.coords if cell.geom_type == "LineString" else cell.wkt
-    if isinstance(cell, str):
-        cell = _wkt_points(cell)
-    try:
-        points = np.array(cell, np.float64)
-    except (TypeError, ValueError):
-        return None
-    is_line = points.ndim == 2 and min(points.shape) >= 2 and np.isfinite(points[:, :2]).all()
-    return points[:, :2] if is_line else None
-
-
-def _wkt_points(text: str) -> list[list[str]]:
-    """The parts of a MultiLineString are joined."""
-    found = LINE.fullmatch(text)
-    return [point.strip("() \t\r\n").split() for point in found[1].split(",")] if found else []
 
 
 def as_wkt(line: Floats | None) -> str | None:

@@ -15,7 +15,8 @@ import pandas as pd
 from arena.core.compiled import Floats, Ints
 from arena.core.errors import InputError
 from arena.core.text import strict
-from arena.networks.geometry import CrsLike, crs_text, read_line, table_crs
+from arena.networks.geometry import CrsLike, crs_text, table_crs
+from arena.networks.lines import read_lines
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -79,8 +80,8 @@ def _draw(nodes: pd.DataFrame, links: pd.DataFrame, crs: CrsLike | None) -> Draw
     index = pd.Index(nodes["node"])
     places = nodes[["x", "y"]].to_numpy(np.float64)
     lines = list(np.stack([places[index.get_indexer(links[end])] for end in ("from", "to")], axis=1))
-    for link, cell in enumerate(links.get("geometry", ())):
-        if (shape := read_line(cell)) is not None:
+    for link, shape in enumerate(read_lines(links.get("geometry", ()))):
+        if shape is not None:
             lines[link] = shape
     points = np.concatenate(lines)
     if np.isnan(points).any():

@@ -19,10 +19,11 @@ from arena.networks.columns import Columns
 from arena.networks.costs import Costs, read_costs, without_times
 from arena.networks.editing import Changes, changed_costs, changed_names
 from arena.networks.flags import take_flag
-from arena.networks.geometry import CrsLike, Positions, Shapes, as_wkt, read_geometry, read_line
+from arena.networks.geometry import CrsLike, Positions, Shapes, as_wkt, read_geometry
 from arena.networks.headings import is_named, read_ignore
 from arena.networks.latency import Latency
-from arena.networks.links import STANDARD, LinksLike, link_doubts, link_table, node_columns
+from arena.networks.lines import read_lines
+from arena.networks.links import STANDARD, LinksLike, graph_crs, graph_positions, link_doubts, link_table, node_columns
 from arena.networks.maps import Mappable
 from arena.networks.nodes import read_nodes
 from arena.networks.topology import MAX_NODES as MAX_NODES
@@ -74,7 +75,8 @@ class Network(Topology, Mappable):
         on_nodes = []
         if self._is_graph:
             self._listed = list(dict.fromkeys([*self._listed, *graph]))
-            positions = positions or {node: place for node, place in graph.nodes(data="pos") if place is not None}
+            positions = positions or graph_positions(graph)
+            crs = crs or graph_crs(graph)
             on_nodes = node_columns(graph)
         trips = None if trips is None else trip_table(trips)
         ignore = read_ignore(ignore, [*table, *_trip_headings(trips), *(column.heading.text for column in on_nodes)])
@@ -260,7 +262,7 @@ class Network(Topology, Mappable):
     def restore(cls, name: str, internal: float, tables: Mapping[str, pd.DataFrame]) -> Self:
         links = tables["links"]
         ends = links[["link", "from", "to"]].rename(columns={"link": "name"})
-        shapes = list(map(read_line, links["geometry"])) if "geometry" in links else None
+        shapes = read_lines(links["geometry"]) if "geometry" in links else None
         network = cls(ends, tables["trips"], nodes=tables["nodes"], shapes=shapes, name=name)
         return network._replace(costs=stored_costs(links), trips=network.trips._replace(internal=internal))
 

@@ -1,5 +1,6 @@
 """A match that is under way, with its log so far."""
 
+import copy
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from arena.core.checks import within_limit
+from arena.core.compiled import Ints
 from arena.engine.log import Records
 from arena.engine.match import Match
 from arena.results.result import Part, Tables
@@ -66,7 +68,7 @@ class LiveRun:
         self._collect(np.union1d(due, [until]) if until == self.stop < self.match.options.rounds else due)
         self._planned = until
 
-    def _collect(self, due: Any = NO_ROUNDS) -> None:
+    def _collect(self, due: Ints = NO_ROUNDS) -> None:
         rows = self.match.logged()
         self.match.log_at(due)
         self._planned = self.round
@@ -85,18 +87,19 @@ class LiveRun:
     def so_far(self) -> Run:
         """Of a log in memory. The match can go on."""
         late = self._unlogged_round()
-        return self._run(self._trajectory.tables(late), late, dict(Tables(self.match.game.outcome(self.match))))
+        match = copy.copy(self.match)  # which keeps the game as it is now, without later events
+        return self._run(match, self._trajectory.tables(match, late), late, dict(Tables(match.game.outcome(match))))
 
     def finish(self) -> Run:
         """If there is a folder, the run is saved in it."""
         late = self._unlogged_round()
-        run = self._run(self._trajectory.close(late), late, dict(self.match.game.outcome(self.match)))
+        match = self.match
+        run = self._run(match, self._trajectory.close(late), late, dict(match.game.outcome(match)))
         if self._trajectory.folder:
             run.write(self._trajectory.folder)
         return run
 
-    def _run(self, log: dict[str, Part], late: Records | None, tables: dict[str, Part]) -> Run:
-        match = self.match
+    def _run(self, match: Match, log: dict[str, Part], late: Records | None, tables: dict[str, Part]) -> Run:
         last = self._trajectory.last if late is None else late[-1, ...]
         pending = tables.pop("pending", None)
         if match.layout.closes:

@@ -96,8 +96,10 @@ class Simulation:
 
     def step(self, rounds: int = 1) -> None:
         """Play that many more."""
+        if type(rounds) is not int or rounds < 1:  # the full check costs as much as a small day
+            rounds = whole("the rounds of a step", rounds)
         live = self._live
-        until = live.round + (rounds if type(rounds) is int and rounds > 0 else whole("the rounds of a step", rounds))
+        until = live.round + rounds
         if until > live.stop:
             raise self._refusal(f"{rounds:,} more cannot be played")
         if self._changed_before_start:  # the start depends on day 1's conditions

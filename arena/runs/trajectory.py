@@ -143,20 +143,20 @@ class Trajectory:
         if self._cells > BATCH_CELLS and self.folder:
             self._flush(self.folder, None)
 
-    def _makers(self, late: Records | None) -> dict[str, Callable[[], pa.Table]]:
+    def _makers(self, match: Match, late: Records | None) -> dict[str, Callable[[], pa.Table]]:
         """Of the rows that are held, and of a last one that was logged too late to have its strategies."""
         self._held = [_joined([np.zeros(0, self.match.record_type), *self._held])]
         (rows,) = self._held
         with_late = rows if late is None else _joined([rows, late])
         return {
-            name: functools.partial(build, self.match, rows if name == "strategies" else with_late)
+            name: functools.partial(build, match, rows if name == "strategies" else with_late)
             for name, build in self._builders.items()
         }
 
     def _flush(self, folder: Path, late: Records | None) -> None:
         import pyarrow.parquet as pq
 
-        for name, make in self._makers(late).items():
+        for name, make in self._makers(self.match, late).items():
             table = make()
             if name not in self._writers:
                 repeating = ["seat", "action", "label", "link"]  # a dictionary on the floats would triple the time
@@ -168,13 +168,13 @@ class Trajectory:
         self._held = []
         self._cells = 0
 
-    def tables(self, late: Records | None) -> dict[str, Part]:
-        """Of a log in memory."""
-        return {name: functools.partial(_frame, make) for name, make in self._makers(late).items()}
+    def tables(self, match: Match, late: Records | None) -> dict[str, Part]:
+        """Of a log in memory. They are built when asked for, as of `match`, which may be a copy."""
+        return {name: functools.partial(_frame, make) for name, make in self._makers(match, late).items()}
 
     def close(self, late: Records | None) -> dict[str, Part]:
         if self.folder is None:
-            return self.tables(late)
+            return self.tables(self.match, late)
         self._flush(self.folder, late)
         for writer in self._writers.values():
             writer.close()

@@ -88,7 +88,8 @@ def test_a_graph_goes_straight_into_a_game_once_it_has_capacities():
         arena.RouteChoice(streets(travel_time=90.0), source=1, target=3)
     graph = streets(travel_time=90.0, capacity=100)
     assert arena.RouteChoice(graph, source=1, target=3).network.time([100] * 4) == pytest.approx([1.5 * 1.15] * 4)
-    assert len(arena.Network(graph, ignore=["lanes", "oneway"]).tail) == 4
+    network = arena.Network(graph, ignore=["lanes", "oneway"])
+    assert len(network.tail) == 4 and network.crs == "epsg:4326" and network.positions[2].tolist() == [7, 50]
 
 
 def test_what_could_change_the_answer_is_still_refused(given):

@@ -34,6 +34,11 @@ CLAIMS = {
     "pigou": lambda r: cases(r, "last_total_time") == pytest.approx([1, 0.75], abs=0.01),
     "swinging": lambda r: cases(r, "last_total_time") == pytest.approx([1, 0.5], abs=0.01),
     "city": lambda r: max(cases(r, "last_gap")) < 1e-3,
+    "closure": lambda r: (
+        r.periods["trip_time"].tolist() == pytest.approx(r.periods["equilibrium_trip_time"].tolist(), rel=0.01)
+        and r.periods["trip_time"][1] > 1.05 * r.periods["trip_time"][0]
+    ),
+    "toll_road": lambda r: r.links[["flow_hurried", "flow_thrifty"]].iloc[0].tolist() == pytest.approx([300, 0], abs=1),
     "flow_game": lambda r: (r.summary["lower"], r.summary["upper"]) == pytest.approx((0.5, 0.5), abs=0.005),
     "tournament": lambda r: r.standings["entrant"][0] == "pattern-hedge",
 }

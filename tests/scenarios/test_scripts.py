@@ -16,6 +16,10 @@ SCRIPTS = {
         lambda s: s["run"].summary["gap"] < 0.2 and s["run"].summary["episodes"] == 30,
     ),
     "q_learning_drivers": ([], lambda s: s["with_shortcut"] > 1.7 and s["without"] < 1.55),
+    "pigou_toll": (
+        [],
+        lambda s: s["learnt"] == 0.5 and s["simulation"].run.periods["trip_time"].tail(100).median() < 0.76,
+    ),
     "roshambo": (["pyspiel"], lambda s: s["scores"]["pattern-hedge"] > 200 > s["scores"]["hedge"]),
 }
 

@@ -108,3 +108,27 @@ def test_reference_networks(data):
         assert 0.99 * flow.upper <= flow.lower <= row.concurrent_flow <= flow.upper
     flow = arena.concurrent_flow(tntp(data, "Chicago-Sketch"), epsilon=0.01)
     assert flow.status == "solved" and flow.lower <= 0.4203565 and flow.upper >= 0.4203555
+
+
+def test_links_without_a_limit(write):
+    links = write("links.csv", "from,to,capacity\ns,a,inf\ns,b,inf\na,t,5\nb,t,2\n")
+    flow = arena.max_flow(links, epsilon=0.01)
+    assert 6.93 <= flow.lower <= 7 and flow.upper == pytest.approx(7) and flow.cut["link"].tolist() == ["a>t", "b>t"]
+    assert flow.lengths[:2].tolist() == [0, 0]
+    shared = arena.concurrent_flow(links, {("s", "a"): 1e6, ("s", "t"): 2}, epsilon=0.01)
+    assert shared.status == "solved" and shared.lower <= 3.5 <= shared.upper
+    with pytest.raises(arena.InputError, match="unbounded, since no link of a route from 's' to 'a'"):
+        arena.total_flow(links, {("s", "a"): 1, ("s", "t"): 2})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_edges_without_a_capacity_are_as_networkx_takes_them(seed):
+    random = np.random.default_rng(seed)
+    graph = nx.gnp_random_graph(12, 0.4, seed, directed=True)
+    for tail, head, attributes in graph.edges(data=True):
+        attributes["weight"] = random.normal()
+        if tail < 6 <= head or random.random() < 0.5:
+            attributes["capacity"] = random.uniform(1, 9)
+    flow = arena.max_flow(graph, 0, 11, epsilon=0.02)
+    exact = nx.maximum_flow_value(graph, 0, 11)
+    assert flow.status == "solved" and flow.lower <= exact <= flow.upper * (1 + 1e-12)

@@ -16,7 +16,7 @@ from arena.formats.gmns.sheet import Sheet, Texts
 from arena.formats.table import Table
 from arena.networks.columns import FileNotes
 from arena.networks.headings import Heading, choose_columns, plain_name, read_ignore
-from arena.networks.lines import read_lines
+from arena.networks.lines import from_tail_to_head, read_lines
 from arena.networks.network import Network
 from arena.networks.roads import ROAD_OPTIONS, Roads
 from arena.networks.trips import trip_table
@@ -140,7 +140,7 @@ class Folder:
         own["free_flow_time"] = self._minutes(roads, places[tail], places[head])
         table = pd.DataFrame(links.other_columns(sheet, numbers) | own)
         lines = self._lines()
-        shapes = read_lines(lines.tolist(), places[tail], places[head], links.drawn_backward(sheet))
+        shapes = from_tail_to_head(read_lines(lines.tolist()), places[tail], places[head], links.drawn_backward(sheet))
 
         two_way = links.is_two_way(sheet, lines != "")
         back = table[two_way].rename(columns={"from": "to", "to": "from"})

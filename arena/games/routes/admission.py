@@ -2,7 +2,7 @@
 
 import math
 
-from arena.core.compiled import Floats, helper, signed
+from arena.core.compiled import Floats, helper, kernel, signed
 from arena.core.compiled.vectors import add, assign, fill, normalise_positive
 from arena.engine.requests import hand_over_strategy, introduce
 from arena.engine.state import MatchState, SeatState
@@ -21,21 +21,18 @@ def admits(pair: Pair, seat: SeatState) -> bool:
     return pair.grows and not seat.space and seat.role.capacity > pair.listed
 
 
-@helper
-def admit_routes(state: MatchState, roads: CongestionState, users: UserClass) -> None:
+@kernel
+def admit_routes(call: int, state: MatchState, roads: CongestionState) -> None:
     """Give each pair the day's shortest route if that is new, and now and then its best in hindsight."""
-    admit_fresh(state, roads, users, True)
-    if is_review_day(roads.days):
-        find_leaders(state, roads, users)
-        admit_fresh(state, roads, users, False)
-    ask_for_room(state, users.routes, roads.spare)
-
-
-@helper
-def admit_fresh(state: MatchState, roads: CongestionState, users: UserClass, best_today: bool) -> None:
-    for index in range(len(users.demand.amount)):
-        if users.pairs[index].fresh:
-            admit_to_pair(state, roads, users, users.pairs[index], best_today)
+    for k in range(roads.class_count):
+        users = roads.classes[k].users
+        for turn in range(2 if is_review_day(roads.days) else 1):
+            if turn:
+                find_leaders(state, roads, users)
+            for index in range(len(users.demand.amount)):
+                if users.pairs[index].fresh:
+                    admit_to_pair(state, roads, users, users.pairs[index], not turn)
+        ask_for_room(state, users.routes, roads.spare)
 
 
 @helper

@@ -2,13 +2,12 @@
 
 import math
 
-from arena.core.compiled import helper
+from arena.core.compiled import helper, invoke, kernel
 from arena.core.compiled.vectors import assign, fill
 from arena.engine.diversion import leave_out_closed
 from arena.engine.requests import hand_over_strategy
-from arena.engine.state import MatchState, SeatState
+from arena.engine.state import CHANGE, MatchState, SeatState
 from arena.games.routes.admission import admit_to_pair, sum_shares
-from arena.games.routes.detours import divert_on_links
 from arena.games.routes.growth import BETTER
 from arena.games.routes.roads import CongestionState, Pair, UserClass, cheapest_held, price_routes, routes_held
 from arena.games.routes.settling import price_closed, write_given_costs
@@ -65,8 +64,9 @@ def take_up_conditions(roads: CongestionState) -> bool:
     return closes_or_opens
 
 
-@helper
-def change_conditions(state: MatchState, roads: CongestionState) -> None:
+@kernel
+def change_conditions(call: int, state: MatchState, roads: CongestionState) -> None:
+    """Answer CHANGE."""
     state.next_change = bring_to(roads.conditions, state.round + 1)
     clear_totals(roads)
     closes_or_opens = take_up_conditions(roads)
@@ -103,7 +103,6 @@ def mark_dormant(state: MatchState, roads: CongestionState, users: UserClass, pa
 def reroute_pair(state: MatchState, roads: CongestionState, users: UserClass, origin: int, index: int) -> None:
     """Note which of a pair's routes are closed, and hand its agents the strategies that they are left with."""
     pair = users.pairs[index]
-    source = users.demand.origins[origin]
     target = users.demand.destination[index]
     is_affected = is_starting(state, users)
     closes = False
@@ -125,7 +124,7 @@ def reroute_pair(state: MatchState, roads: CongestionState, users: UserClass, or
         write_given_costs(users, seat)
         price_closed(seat)
         if seat.role.adopts and seat.space and not seat.role.gives_lengths:
-            divert_on_links(roads, users, seat, source, target)
+            invoke(roads.link_diverter, CHANGE, seat, seat.paths)
             hand_over_strategy(seat)
         elif seat.role.adopts and is_affected and not seat.space:
             leave_out_closed(seat, seat.strategy)

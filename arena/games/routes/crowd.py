@@ -20,7 +20,7 @@ from arena.engine.game import LossRange, Yardstick
 from arena.engine.stage import Layout, Stage
 from arena.games.routes.base import RouteChoice, cost_unit
 from arena.games.routes.crowd_rounds import congestion
-from arena.games.routes.crowd_setup import classes_of, set_up_roads
+from arena.games.routes.crowd_setup import bind_kernels, classes_of, set_up_roads
 from arena.games.routes.crowd_tables import crowd_tables
 from arena.games.routes.hindsight import MEASURES
 from arena.games.routes.planning import ADMITS, plan_routes, require_open_routes, seat_settings
@@ -112,6 +112,7 @@ class CongestionGame(RouteChoice, alone=False):
             require_open_routes(game, game.timeline, stage.layout.plan)
         roads: Any = stage.state.rules
         game.timeline.write_into(roads.conditions)
+        bind_kernels(game.timeline, stage, roads, not self.splits)
         stage.state.next_change = game.timeline.next_change(stage.state.round)
         return game
 

@@ -1,15 +1,15 @@
 """The kernel of a crowd's match."""
 
-from arena.core.compiled import helper, kernel
+from arena.core.compiled import helper, invoke, kernel
 from arena.core.compiled.vectors import assign, fill
+from arena.engine.diversion import restore_intention
 from arena.engine.requests import begin_with
 from arena.engine.state import CHANGE, FORESEE, GROW, MEASURE, PLAY, RESET, MatchState
-from arena.games.routes.admission import admit_routes, admits
-from arena.games.routes.changes import change_conditions, clear_totals, take_up_conditions
-from arena.games.routes.detours import divert_crowd, restore_intentions
+from arena.games.routes.admission import admits
+from arena.games.routes.changes import clear_totals, take_up_conditions
 from arena.games.routes.hindsight import find_best_routes, measure_flows
 from arena.games.routes.roads import CongestionState, UserClass, has_drivers, load_links
-from arena.games.routes.settling import settle_day, write_costs
+from arena.games.routes.settling import add_to_totals, settle_class, write_costs
 from arena.networks.demand import search_from
 from arena.networks.routes import clear, shortest_route
 from arena.networks.search import forget
@@ -24,8 +24,6 @@ def begin(state: MatchState, roads: CongestionState) -> None:
     fill(roads.flow, 0.0)
     clear_totals(roads)
     take_up_conditions(roads)
-    for k in range(roads.class_count):
-        begin_class(state, roads, roads.classes[k].users)
 
 
 @helper
@@ -57,8 +55,8 @@ def begin_class(state: MatchState, roads: CongestionState, users: UserClass) -> 
                     begin_with(seat, max(pair.listed, 1))
 
 
-@helper
-def write_preview(state: MatchState, roads: CongestionState) -> None:
+@kernel
+def write_preview(call: int, state: MatchState, roads: CongestionState) -> None:
     """Show the seat that looks ahead what its actions would cost against the others' strategies."""
     seat = state.seats[state.focus]
     for k in range(roads.class_count):
@@ -68,6 +66,9 @@ def write_preview(state: MatchState, roads: CongestionState) -> None:
             if pair.first_seat <= state.focus < pair.stop_seat:
                 write_costs(state, roads, users, pair, state.focus, False, False)
     assign(seat.preview, 1.0, seat.outcome.cost)
+    for place in range(state.count if roads.any_closed else 0):  # the seats have yet to draw
+        if state.seats[place].outcome.has_closed and not state.seats[place].space:
+            restore_intention(state.seats[place])
 
 
 @kernel
@@ -75,11 +76,12 @@ def congestion(call: int, state: MatchState, roads: CongestionState) -> None:
     """Answer the engine's calls."""
     if call == RESET:
         begin(state, roads)
-    elif call == CHANGE:
-        change_conditions(state, roads)
-    elif call == GROW:
         for k in range(roads.class_count):
-            admit_routes(state, roads, roads.classes[k].users)
+            begin_class(state, roads, roads.classes[k].users)
+    elif call == CHANGE:
+        invoke(roads.changer, call, state, roads)
+    elif call == GROW:
+        invoke(roads.grower, call, state, roads)
     elif call == MEASURE:
         measure_flows(state, roads)
         for k in range(roads.class_count):
@@ -87,10 +89,11 @@ def congestion(call: int, state: MatchState, roads: CongestionState) -> None:
     elif call in (PLAY, FORESEE):
         drawn = call == PLAY and state.sampled and has_drivers(roads)
         if roads.any_closed:
-            divert_crowd(state, roads, call == PLAY)
+            invoke(roads.diverter, call, state, roads)
         load_links(state, roads, drawn)
         if call == PLAY:
-            settle_day(state, roads, drawn)
+            add_to_totals(state, roads)
+            for k in range(roads.class_count):
+                settle_class(state, roads, roads.classes[k].users, drawn)
         else:
-            write_preview(state, roads)
-            restore_intentions(state)
+            invoke(roads.previewer, call, state, roads)

@@ -6,12 +6,17 @@ import numpy as np
 
 from arena.core.compiled import Ints
 from arena.engine.stage import Stage
+from arena.games.routes.admission import admit_routes
+from arena.games.routes.changes import change_conditions
+from arena.games.routes.crowd_rounds import write_preview
+from arena.games.routes.detours import divert_crowd, divert_on_links
 from arena.games.routes.moments import make_moments, require_whole_powers
 from arena.games.routes.planning import ADMITS, KEEPS, ON_LINKS, RoutePlan
-from arena.games.routes.roads import CongestionState, Member, Pair, UserClass
+from arena.games.routes.roads import CongestionState, Member, Pair, UserClass, time_in_expectation
 from arena.games.routes.roster import Roster
 from arena.games.routes.starts import shares_by_slot
 from arena.networks.demand import make_demand
+from arena.networks.events import CLOSED
 from arena.networks.network import Network
 from arena.networks.paths import make_paths, path_space
 from arena.networks.routes import make_routes, reserve
@@ -30,7 +35,6 @@ def set_up_roads(timeline: Timeline, roster: Roster, stage: Stage, has_drivers: 
         free_time=network.costs.free,
         closed=np.zeros(links),
         used=np.zeros(links),
-        by_node=np.zeros(len(network.nodes)),
         complete=bool(plan.complete.all()) and ON_LINKS not in plan.route_modes,
         **{name: np.zeros(links) for name in BY_LINK},
     )
@@ -52,7 +56,25 @@ def set_up_roads(timeline: Timeline, roster: Roster, stage: Stage, has_drivers: 
     stage.state.bind("link_flow", roads.flow)
     stage.state.bind("link_time", roads.time)
     roads.first_change = 1 if plan.start else timeline.next_change(0)
+    bind_kernels(timeline, stage, roads, has_drivers)
     return roads
+
+
+def bind_kernels(timeline: Timeline, stage: Stage, roads: CongestionState, has_drivers: bool) -> None:
+    """Give the match those of the further kernels that it needs, and again whenever its events have changed."""
+    plan: RoutePlan = stage.layout.plan
+    changes = bool(len(timeline.changes) or plan.start)
+    closes = (timeline.changes["attribute"] == CLOSED).any() or timeline.network.costs.closed.any()
+    previews = stage.state.previews
+    needed = {
+        "grower": (admit_routes, stage.layout.grows),
+        "previewer": (write_preview, previews),
+        "expecter": (time_in_expectation, has_drivers and (previews or not stage.state.sampled)),
+        "changer": (change_conditions, changes),
+        "diverter": (divert_crowd, closes),
+        "link_diverter": (divert_on_links, (changes or closes) and ON_LINKS in plan.route_modes),
+    }
+    roads.set(**{name: kernel for name, (kernel, is_needed) in needed.items() if is_needed})
 
 
 def classes_of(roads: CongestionState) -> list[UserClass]:

@@ -1,71 +1,58 @@
 """Keeping a crowd off closed links."""
 
-from arena.agent.seat import play_cheapest
-from arena.core.compiled import Floats, helper
+from arena.core.compiled import Floats, helper, invoke, kernel
 from arena.core.compiled.vectors import assign, fill, one_hot
-from arena.engine.diversion import LEAST_OPEN_MASS, divert_draw, divert_strategy, restore_intention
+from arena.engine.diversion import LEAST_OPEN_MASS, divert_draw, divert_strategy
 from arena.engine.requests import draw_path_again
-from arena.engine.state import MatchState, SeatState
-from arena.games.routes.roads import CongestionState, UserClass
+from arena.engine.state import PLAY, MatchState, SeatState
+from arena.games.routes.roads import CongestionState
+from arena.networks.paths import Paths, take_shortest
 from arena.networks.search import Graph
 
 SETTLED = 1e-13
 MOST_SWEEPS = 10_000
 
 
-@helper
-def divert_crowd(state: MatchState, roads: CongestionState, has_drawn: bool) -> None:
-    """Take every seat's strategy off the closed links, and with `has_drawn` its drawn route too."""
-    for k in range(roads.class_count):
-        users = roads.classes[k].users
-        demand = users.demand
-        for origin in range(len(demand.origins)):
-            for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
-                pair = users.pairs[index]
-                for place in range(pair.first_seat, pair.stop_seat):
-                    seat = state.seats[place]
-                    if seat.outcome.has_closed and not seat.space:
-                        divert_strategy(seat)
-                        if has_drawn:
-                            divert_draw(seat)
-                    elif seat.outcome.has_closed:
-                        divert_on_links(roads, users, seat, demand.origins[origin], demand.destination[index])
-                        if has_drawn:
-                            draw_path_again(seat)
-
-
-@helper
-def restore_intentions(state: MatchState) -> None:
-    """After a preview, since the seats have yet to draw."""
+@kernel
+def divert_crowd(call: int, state: MatchState, roads: CongestionState) -> None:
+    """Take every seat's strategy off the closed links, and on PLAY its drawn route too."""
     for place in range(state.count):
         seat = state.seats[place]
-        if seat.outcome.has_closed and not seat.space:
-            restore_intention(seat)
+        if seat.outcome.has_closed and seat.space:
+            invoke(roads.link_diverter, call, seat, seat.paths)
+            if call == PLAY:
+                draw_path_again(seat)
+        elif seat.outcome.has_closed:
+            divert_strategy(seat)
+            if call == PLAY:
+                divert_draw(seat)
 
 
-@helper
-def divert_on_links(roads: CongestionState, users: UserClass, seat: SeatState, source: int, target: int) -> None:
-    """Keep those of a seat's walks that meet no closed link. If there are none, it takes the shortest open path."""
-    chances = seat.strategy
+@kernel
+def divert_on_links(call: int, seat: SeatState, paths: Paths) -> None:
+    """Keep those of a seat's walks that meet no closed link. If there are none, it takes the cheapest open path."""
+    flow = seat.strategy
     blocked = 0.0
     for link in range(seat.n):
-        blocked += chances[link] if roads.closed[link] else 0.0
+        blocked += flow[link] if paths.closed[link] else 0.0
     if not blocked:
         return
-    graph = users.demand.graph
-    survival = roads.by_node
+    graph = paths.graph
+    chances = seat.intention
+    survival = graph.distance
+    assign(chances, 1.0, flow)
     to_exit_chances(graph, chances)
     for link in range(seat.n):
-        chances[link] = 0.0 if roads.closed[link] else chances[link]
-    find_survival(graph, chances, target, survival)
-    if not survival[source] > LEAST_OPEN_MASS:
-        assign(chances, 1.0, users.cost)
-        play_cheapest(seat)
+        chances[link] = 0.0 if paths.closed[link] else chances[link]
+    find_survival(graph, chances, paths.target, survival)
+    if not survival[paths.source] > LEAST_OPEN_MASS:
+        assign(flow, 1.0, seat.outcome.cost)
+        take_shortest(paths, flow)
         return
     for link in graph.link:
-        roads.scratch_cost[link] = chances[link] * survival[graph.head[link]]
-    to_exit_chances(graph, roads.scratch_cost)
-    send_walkers(graph, roads.scratch_cost, source, roads.by_node, chances)
+        chances[link] *= survival[graph.head[link]]
+    to_exit_chances(graph, chances)
+    send_walkers(graph, chances, paths.source, graph.distance, flow)
 
 
 @helper

@@ -2,9 +2,9 @@
 
 import math
 
-from arena.core.compiled import Floats, Indices, Ints, Matrix, Struct, helper
+from arena.core.compiled import Floats, Indices, Ints, Kernel, Matrix, Struct, helper, invoke, kernel
 from arena.core.compiled.vectors import add, assign, fill
-from arena.engine.state import MatchState, SeatState
+from arena.engine.state import PLAY, MatchState, SeatState
 from arena.games.routes.moments import Moments, add_driver, clear_links, expected_cost
 from arena.networks.demand import Demand
 from arena.networks.latency import Latency, price_links
@@ -60,6 +60,13 @@ class CongestionState(Struct):
     classes: Member
     class_count: int
     conditions: Conditions
+    # Kernels of their own, so that a match which has no use for them need not wait for them to compile.
+    grower: Kernel
+    previewer: Kernel
+    expecter: Kernel
+    changer: Kernel
+    diverter: Kernel
+    link_diverter: Kernel
     first_change: int  # the first day that the game must prepare, or 0
     days: int  # played in the present period
     latency: Latency  # of time alone, which is infinite on a closed link
@@ -75,7 +82,6 @@ class CongestionState(Struct):
     usage: Floats  # the chance that the seat in hand takes each link; otherwise zero
     used: Indices  # the links where that is not zero
     own_time: Floats  # there, the time if it surely takes the link
-    by_node: Floats  # scratch space
     shares: Floats
     same_route_seat: Ints  # by action, a seat of the pair in hand whose losses are known
     unit: float
@@ -121,7 +127,7 @@ def load_links(state: MatchState, roads: CongestionState, drawn: bool) -> None:
         load_class(state, roads.classes[k].users, drawn)
         add(roads.flow, 1.0, roads.classes[k].users.flow)
     if has_drivers(roads) and not drawn:
-        time_in_expectation(state, roads)
+        invoke(roads.expecter, PLAY, state, roads)
     else:
         price_links(roads.latency, roads.time, roads.flow, 1.0, 0.0)
         for kind in range(len(roads.driver_weights)):
@@ -160,8 +166,8 @@ def price_routes(roads: CongestionState) -> None:
         price(users.routes, users.cost)
 
 
-@helper
-def time_in_expectation(state: MatchState, roads: CongestionState) -> None:
+@kernel
+def time_in_expectation(call: int, state: MatchState, roads: CongestionState) -> None:
     """Each link's expected time, as it is and with one more driver of each weight."""
     moments, latency = roads.moments, roads.latency
     clear_links(moments)

@@ -92,15 +92,12 @@ def write_costs(
 
 
 @helper
-def settle_day(state: MatchState, roads: CongestionState, drawn: bool) -> None:
+def add_to_totals(state: MatchState, roads: CongestionState) -> None:
+    """Those that the classes share."""
     roads.days += 1
     add(roads.flow_total, round_weight(state, state.round + 1), roads.flow)
     for kind in range(len(roads.driver_weights)):
         add(roads.joined_total[kind], 1.0, roads.joined[kind])
-    for i in range(len(roads.same_route_seat)):
-        roads.same_route_seat[i] = -1
-    for k in range(roads.class_count):
-        settle_class(state, roads, roads.classes[k].users, drawn)
 
 
 @helper
@@ -114,6 +111,8 @@ def settle_class(state: MatchState, roads: CongestionState, users: UserClass, dr
     add(users.flow_total, weight, users.flow)
     add(routes.total[: routes.size], weight, routes.flow)
     add(users.cost_total, 1.0, users.cost)
+    for i in range(len(roads.same_route_seat)):
+        roads.same_route_seat[i] = -1
     users.shortest = 0.0
     for origin in range(len(demand.origins)):
         if state.grows:

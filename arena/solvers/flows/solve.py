@@ -33,11 +33,14 @@ class BoundedFlow(NamedTuple):
 def solve_flow(
     network: Network, problem: FlowProblem, epsilon: float, max_steps: int | None, progress: Progress | None
 ) -> BoundedFlow:
-    _require_capacities(network)
-    capacity = network.costs.capacity
+    concurrent = problem == "concurrent"
+    capacity = _capacities(network)
+    unlimited = np.isinf(capacity)
+    if unlimited.any():
+        capacity = np.where(unlimited, _ample_capacity(network, capacity, concurrent), capacity)
+        network = network._replace(costs=network.costs._replace(capacity=capacity))
     demand = make_demand(network, np.flatnonzero(capacity))
     within_limit("origins times links", len(demand.origins) * len(capacity), 200_000_000)
-    concurrent = problem == "concurrent"
     best = BestFlow(network, demand, concurrent)
     cut = SmallestCut(network, demand) if problem == "max" else None
     lost = len(unreachable(network, demand))
@@ -46,7 +49,7 @@ def solve_flow(
         packing, log = _pack_paths(best, cut, epsilon, max_steps, progress)
         # Both bounds are read afresh off what is returned, and not taken on trust from the solver.
         best.offer(packing.best_amounts)
-        lengths = _scaled_to_prove(demand, packing.best_lengths, concurrent)
+        lengths = _scaled_to_prove(demand, np.where(unlimited, 0.0, packing.best_lengths), concurrent)
     else:
         lengths = np.zeros(len(capacity))
         log = [(0, 0.0, 0.0)]
@@ -58,12 +61,27 @@ def solve_flow(
     return BoundedFlow(best, lengths, cut.links if cut else None, log, lost)
 
 
-def _require_capacities(network: Network) -> None:
+def _capacities(network: Network) -> Floats:
+    """As in NetworkX, a graph's edge without a capacity has no limit."""
     capacity = network.costs.capacity
-    usable = (capacity == 0) | ((capacity >= 1e-30) & (capacity <= 1e30))
+    if network._is_graph and not np.isnan(capacity).all():
+        capacity = np.where(np.isnan(capacity), np.inf, capacity)
+    usable = (capacity == 0) | np.isinf(capacity) | ((capacity >= 1e-30) & (capacity <= 1e30))
     if not usable.all():
         name = network.link_names[np.argmin(usable)]
-        raise InputError(f"link {name} of {network.name} needs a capacity: 0, or a number from 1e-30 to 1e30")
+        raise InputError(f"link {name} of {network.name} needs a capacity: 0, inf, or a number from 1e-30 to 1e30")
+    return capacity
+
+
+def _ample_capacity(network: Network, capacity: Floats, concurrent: bool) -> float:
+    """A stand-in for infinity: so far above any flow that such a link's length can be taken as 0."""
+    amounts = network.trips.demand
+    limited = unreachable(network, make_demand(network, np.flatnonzero(np.isinf(capacity))))
+    if not len(limited) or (not concurrent and len(limited) < len(amounts)):
+        pair = network.pair_name(np.setdiff1d(np.arange(len(amounts)), limited)[0])
+        raise InputError(f"the flow is unbounded, since no link of a route {pair} has a finite capacity")
+    most = capacity[np.isfinite(capacity)].sum() * amounts.sum() / amounts[limited].sum()
+    return 1e9 * float(most) or 1.0
 
 
 def _pack_paths(
