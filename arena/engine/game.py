@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -59,6 +59,14 @@ class Move(NamedTuple):
 
 PlayRound = Callable[[], Sequence[Move]]
 TraceRow = dict[str, Any]  # by column: one value, or a value for each label
+
+
+class Controls(Protocol):
+    def add(self, event: Mapping[str, object]) -> None:
+        """An event from the next round on. If it is refused, nothing has changed."""
+
+    def game(self) -> Game:
+        """The game with all the events that have been added."""
 
 
 class Game(Frozen):
@@ -121,8 +129,8 @@ class Game(Frozen):
             f"start is for a crowd on a network, and {self.name} is not one; give a learner its own initial= instead"
         )
 
-    def with_event(self, stage: Stage, event: Mapping[str, object]) -> Self:
-        """The same game with one more event, which the match on that stage also takes up before its next round."""
+    def controls(self, stage: Stage) -> Controls:
+        """The means of changing the match on that stage between its rounds."""
         raise InputError(f"only a crowd on a network can be changed while it is played, and {self.name} is not one")
 
     def with_spare_threads(self, stage: Stage) -> AbstractContextManager[None]:

@@ -10,7 +10,7 @@ from arena.agent.base import Agent
 from arena.core.compiled import Ints
 from arena.core.compiled.faults import FAULTS, describe_round
 from arena.core.errors import InputError
-from arena.engine.game import Game
+from arena.engine.game import Controls, Game
 from arena.engine.groups import Groups, group_seats
 from arena.engine.log import AFTER_LEARNING, BEFORE_LEARNING, Records, log_round, record_type
 from arena.engine.loop import WHOLE_ROUND, advance, restart
@@ -35,7 +35,8 @@ class Match(Stage):
         if logs_links and game.roads() is None:
             raise InputError(f"log_links is for route choice, and {game.name} has no traffic on links")
         self.logs_strategies = logs_strategies
-        self.has_periods = len(game.period_starts) > 1
+        self._periods = len(game.period_starts)  # at most
+        self.has_periods = self._periods > 1
         compares = options.swap or options.switches is not None
         self.game = game = game.with_fixed_actions() if compares else game
         agents = fill_seats(game, agents)
@@ -70,10 +71,11 @@ class Match(Stage):
         if halted or FAULTS:
             self.check()
 
-    def change(self, event: Mapping[str, object]) -> None:
-        """Add an event to the game, from the next round on."""
-        self.game = self.game.with_event(self, event)
-        self.has_periods |= len(self.game.period_starts) > 1
+    def add_event(self, controls: Controls, event: Mapping[str, object]) -> None:
+        """`game` stays as it was, for the caller to replace when it is needed."""
+        controls.add(event)
+        self._periods += 2  # where it begins, and where it ends
+        self.has_periods |= self.state.round > 0
         self._make_room_for_periods()
 
     def check(self) -> None:
@@ -122,12 +124,17 @@ class Match(Stage):
         return record_type(len(self.game.measures), self.state.groups)
 
     def _make_room_for_periods(self) -> None:
-        needed = len(self.game.period_starts) - 1
+        needed = self._periods - 1
         if needed > self.state.array_shape("period_rows", 0)[0]:
             rows = np.zeros((2 * needed, self._period_type.itemsize // 8))
             if ended := self.state.period:
                 rows[:ended] = self.state.period_rows[:ended]
             self.state.period_rows = rows
+
+    def period_of(self, rounds: Ints) -> Ints:
+        """Of rounds that have been played, counting from 1."""
+        ends = self.state.period_rows[: self.state.period, 0] if self.state.period else NOTHING_DUE[:0]
+        return 1 + ends.searchsorted(rounds)
 
     def ended_periods(self) -> Records:
         """The measures and the seats' lines on the last round of each period before the present one."""

@@ -66,7 +66,7 @@ class Timeline:
 
     def __init__(self, network: Network, changes: Changes) -> None:
         self.network = network
-        self.changes = changes[np.lexsort((-changes["until"], changes["day"]))]
+        self.changes = changes[np.lexsort((changes["event"], -changes["until"], changes["day"]))]
 
     @classmethod
     def read(cls, network: Network, events: EventsLike | None) -> Timeline:
@@ -101,12 +101,15 @@ class Timeline:
     def period_starts(self) -> Ints:
         return _boundaries(self.changes)
 
-    def next_change(self, day: int) -> int:
-        """The first day after that one on which an event begins or has ended, or 0."""
-        later = self.period_starts[self.period_starts > max(day, 1)]
-        if not day and (self.changes["day"] == 1).any():
-            return 1
-        return later.item(0) if len(later) else 0
+    def from_day(self, day: int) -> tuple[Timeline, Changes]:
+        """The timeline without the changes that can no longer matter on that day or later, and those changes."""
+        changes = self.changes
+        is_spent = changes["until"] < day
+        lasting = np.flatnonzero((changes["until"] == FOR_EVER) & (changes["day"] <= day))[::-1]
+        latest = lasting[np.unique(self._cells(changes)[lasting], return_index=True)[1]]
+        is_spent[lasting] = True
+        is_spent[latest] = False
+        return Timeline(self.network, changes[~is_spent]), changes[is_spent]
 
     def closure_starts(self) -> Ints:
         """Day 1, and those on which a link may close or open."""

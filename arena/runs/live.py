@@ -37,11 +37,18 @@ class LiveRun:
             cells = len(self._schedule) * match.row_width
             within_limit("logged numbers", cells, MAX_LOG_CELLS, "give out=, or log less often")
         self._trajectory = Trajectory(match, folder)
-        self._round = match.state.every("round").data  # a memory view is several times quicker to read
         self.stop = match.options.rounds
         self._planned = 0  # the round up to which the log has room
         match.restart(scenario["seed"])
         match.log_at(NO_ROUNDS)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_round"}
+
+    @functools.cached_property
+    def _round(self) -> memoryview:
+        """Several times quicker to read than the struct's field."""
+        return self.match.state.every("round").data
 
     @property
     def round(self) -> int:

@@ -15,6 +15,7 @@ from arena.core.checks import whole
 from arena.core.chunks import chunk_sizes
 from arena.core.compiled import Floats, Ints
 from arena.core.errors import InputError
+from arena.engine.game import Controls
 from arena.engine.match import Match
 from arena.formats.load import GameLike
 from arena.networks.network import Network
@@ -22,7 +23,7 @@ from arena.results.folder import new_folder
 from arena.results.result import Folder
 from arena.runs.live import LiveRun
 from arena.runs.options import options_in
-from arena.runs.play import open_match
+from arena.runs.play import FeedbackLike, open_match
 from arena.runs.reach import warn_out_of_reach
 from arena.runs.run import Run
 from arena.runs.starting import StartLike
@@ -47,7 +48,7 @@ class Simulation:
         *,
         seed: int | None = None,
         mode: str | None = None,
-        feedback: str | Sequence[str] | None = None,
+        feedback: FeedbackLike | None = None,
         log: str | int = "auto",
         out: Folder | None = None,
         alternate: bool = False,
@@ -76,6 +77,7 @@ class Simulation:
         match.state.shows_links = True
         match.has_periods |= self._folder is not None and match.layout.closes  # a file's columns cannot change later
         self._match = match
+        self._controls: Controls | None = None
         self._live = LiveRun(match, self._scenario, self._folder)
 
     # Stepping.
@@ -103,7 +105,7 @@ class Simulation:
         if until > live.stop:
             raise self._refusal(f"{rounds:,} more cannot be played")
         if self._changed_before_start:  # the start depends on day 1's conditions
-            old = self._match
+            old = self._with_changes()
             self._begin(Match(old.game, old.agents, old.options, logs_links=old.logs_links))
             self._changed_before_start = False
             live = self._live
@@ -135,10 +137,17 @@ class Simulation:
             raise self._refusal("a change would have no effect")
         event = {"link": link, "closed": closed, "toll": toll, "capacity": capacity, "demand": demand}
         try:
-            self._match.change({"day": self.round + 1, "until": until, **event})
+            self._controls = self._controls or self._match.game.controls(self._match)
+            self._match.add_event(self._controls, {"until": until, **event})
         except InputError as fault:
             raise InputError(f"the change for round {self.round + 1:,}: {fault}") from None
         self._changed_before_start = not self.round
+
+    def _with_changes(self) -> Match:
+        """The match, with its game brought up to date."""
+        if self._controls:
+            self._match.game = self._controls.game()
+        return self._match
 
     def _refusal(self, what: str) -> InputError:
         if self._live.stop < self.rounds:
@@ -215,6 +224,7 @@ class Simulation:
         self._require_played()
         if self._folder:
             raise InputError("the log is streaming to its folder; play the remaining rounds, or call close() first")
+        self._with_changes()
         return self._live.so_far()
 
     def close(self) -> None:
@@ -224,6 +234,7 @@ class Simulation:
         self._live.stop_at(self.round)
         with self._claim:
             if self.round:
+                self._with_changes()
                 self._finished = self._live.finish()
                 warn_out_of_reach(self._finished.held_back)
 

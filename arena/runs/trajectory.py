@@ -51,7 +51,7 @@ def rounds_table(match: Match, rows: Records) -> pa.Table:
     return pa.table(
         {
             "round": rounds,
-            **({"period": match.game.period_starts.searchsorted(rounds, "right")} if match.has_periods else {}),
+            **({"period": match.period_of(rounds)} if match.has_periods else {}),
             "seat": _text(names, np.tile(np.arange(len(names)), len(rows))),
             **columns | {"action": columns["action"].astype(np.int64)},
             **{name: rows["measures"][:, at].repeat(len(names)) for at, name in enumerate(match.game.measures)},

@@ -103,6 +103,10 @@ def test_each_class_has_its_own_agent_and_feedback_and_is_saved_and_replayed(tmp
     }
     assert run.periods["seat"].tolist() == ["hurried", "thrifty"] * 3
     assert arena.replay(tmp_path / "run")["same"] and arena.load_run(tmp_path / "run").game.seats == game.seats
+    by_name = {"agents": {"thrifty": "exp3", "hurried": "hedge"}, "feedback": {"thrifty": "bandit", "hurried": "full"}}
+    assert arena.play(game, rounds=30, seed=0, **by_name).summary == run.summary
+    with pytest.raises(arena.InputError, match="agents has no entry for the class 'thrifty'"):
+        arena.play(game, {"hurried": "hedge"}, 30)
     assert game.seats[5:7] == ["hurried_5", "thrifty_0"]
     with pytest.raises(arena.InputError, match="hedge needs full feedback, and its seat gets bandit"):
         arena.play(game, ["exp3", "hedge"], 30, feedback=["full", "bandit"])

@@ -1,5 +1,7 @@
 """`Simulation`, and the log of links."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -129,6 +131,41 @@ def test_with_a_folder_the_log_streams_and_is_saved_at_the_end_or_on_closing(tmp
     assert arena.load_run(tmp_path / "part").summary["rounds"] == 25 and arena.replay(tmp_path / "part")["same"]
     with pytest.raises(arena.InputError, match="has been closed"):
         part.step()
+
+
+def test_a_copy_is_a_branch_that_goes_its_own_way():
+    trunk = arena.Simulation(arena.RouteChoice(CITY, drivers=40), "hedge", 30, seed=0, log_links=True)
+    trunk.change(link=SECOND, toll=1)
+    trunk.step(10)
+    branch = copy.deepcopy(trunk)
+    branch.change(link=FIRST, closed=True)
+    events = [{"day": 1, "link": SECOND, "toll": 1}, {"day": 11, "link": FIRST, "closed": True}]
+    for simulation, own in (branch, events), (trunk, events[:1]):
+        simulation.step(20)
+        played = arena.play(arena.RouteChoice(CITY, drivers=40, events=own), "hedge", 30, seed=0, log_links=True)
+        assert_same(simulation.run, played)
+        assert simulation.flows.tolist() == played.links["flow"].tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_changes_among_any_events_give_the_run_of_them_all(seed):
+    random = np.random.default_rng(seed)
+    planned = [{"day": 20, "until": 50, "link": FIRST, "toll": 4}, {"day": 35, "link": SECOND, "toll": 1}]
+    simulation = arena.Simulation(arena.RouteChoice(CITY, events=planned), "hedge", 80, seed=0)
+    events = list(planned)
+    for day in range(1, 81):
+        if day not in (20, 35) and random.random() < 0.5:
+            link = random.choice([FIRST, SECOND])
+            choices = [
+                {"link": link, "toll": random.random()},
+                {"link": FIRST, "closed": day % 2 == 0},
+                {"demand": 0.9},
+            ]
+            change = choices[random.integers(3)] | {"until": random.choice([None, day + random.integers(20)])}
+            simulation.change(**change)
+            events.append({"day": day, **change})
+        simulation.step()
+    assert_same(simulation.run, arena.play(arena.RouteChoice(CITY, events=events), "hedge", 80, seed=0))
 
 
 def test_what_is_refused_changes_nothing():

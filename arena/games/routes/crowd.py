@@ -16,14 +16,15 @@ from arena.core.checks import choice, number, whole, within_limit
 from arena.core.compiled import Floats, Ints, Kernel, Struct
 from arena.core.errors import InputError
 from arena.core.frozen import frozen_property
-from arena.engine.game import LossRange, Yardstick
+from arena.engine.game import Controls, LossRange, Yardstick
 from arena.engine.stage import Layout, Stage
 from arena.games.routes.base import RouteChoice, cost_unit
+from arena.games.routes.controls import CrowdControls
 from arena.games.routes.crowd_rounds import congestion
-from arena.games.routes.crowd_setup import bind_kernels, classes_of, set_up_roads
+from arena.games.routes.crowd_setup import classes_of, set_up_roads
 from arena.games.routes.crowd_tables import crowd_tables
 from arena.games.routes.hindsight import MEASURES
-from arena.games.routes.planning import ADMITS, plan_routes, require_open_routes, seat_settings
+from arena.games.routes.planning import ADMITS, plan_routes, seat_settings
 from arena.games.routes.references import GAP, Reference
 from arena.games.routes.roster import make_roster
 from arena.games.routes.scale import crowd_range, trip_units
@@ -105,16 +106,8 @@ class CongestionGame(RouteChoice, alone=False):
         key = self.timeline.conditions_on(day).tobytes()
         return self._references.setdefault(key, Reference(self.network_on(day), self.roster.classes))
 
-    def with_event(self, stage: Stage, event: Mapping[str, object]) -> Self:
-        game = self._replace(timeline=self.timeline.adding(event))
-        game._require_in_time(stage.options.rounds)
-        if event.get("closed") is not None:
-            require_open_routes(game, game.timeline, stage.layout.plan)
-        roads: Any = stage.state.rules
-        game.timeline.write_into(roads.conditions)
-        bind_kernels(game.timeline, stage, roads, not self.splits)
-        stage.state.next_change = game.timeline.next_change(stage.state.round)
-        return game
+    def controls(self, stage: Stage) -> Controls:
+        return CrowdControls(self, self.timeline, stage)
 
     def _require_in_time(self, rounds: int) -> None:
         if len(changes := self.timeline.changes) and (last := changes[-1])["day"] > rounds:

@@ -22,7 +22,7 @@ from arena.networks.paths import make_paths, path_space
 from arena.networks.routes import make_routes, reserve
 from arena.networks.timeline import Timeline
 
-BY_LINK = ("flow", "time", "flow_total", "scratch_time", "scratch_cost", "usage", "own_time")
+BY_LINK = ("flow_total", "scratch_time", "scratch_cost", "usage", "own_time")
 
 
 def set_up_roads(timeline: Timeline, roster: Roster, stage: Stage, has_drivers: bool) -> CongestionState:
@@ -53,9 +53,12 @@ def set_up_roads(timeline: Timeline, roster: Roster, stage: Stage, has_drivers: 
     partial = ~plan.complete[roster.pair_of] & (plan.route_modes != ON_LINKS)
     stage.seats.every("bounded")[partial | bool(plan.start)] = False
     stage.seats.confined = partial & (plan.route_modes == KEEPS)
-    stage.state.bind("link_flow", roads.flow)
-    stage.state.bind("link_time", roads.time)
-    roads.first_change = 1 if plan.start else timeline.next_change(0)
+    for name in "flow", "time":
+        shared = np.zeros(links)
+        roads.bind(name, shared)
+        stage.state.bind(f"link_{name}", shared)
+    if plan.start or len(timeline.changes):
+        roads.first_change = 1 if plan.start else timeline.changes["day"].min()
     bind_kernels(timeline, stage, roads, has_drivers)
     return roads
 

@@ -241,9 +241,11 @@ class Traveller(RouteChoice, alone=True):
         )
         paths = make_paths(self.network.graph(self.links), trips.origin, trips.destination)
         rules = Commute(days=days, paths=paths, unit=cost_unit(self.usual_cost))
-        rules.cost, rules.cost_total, rules.exposure, rules.driven = np.zeros((4, len(self.usual_cost)))
-        stage.state.bind("link_flow", rules.driven)
-        stage.state.bind("link_time", rules.cost)
+        rules.cost_total, rules.exposure = np.zeros((2, len(self.usual_cost)))
+        for own, shown in ("driven", "link_flow"), ("cost", "link_time"):
+            shared = np.zeros(len(self.usual_cost))
+            rules.bind(own, shared)
+            stage.state.bind(shown, shared)
         if graph := stage.layout.settings[0].graph:
             seat.set(space=path_space, paths=paths)
             seat.bounded = seat.bounded and (graph.acyclic or stage.agents[0].space == "links")
