@@ -83,7 +83,7 @@ class Game(Frozen):
     name: str
     seats: Sequence[str]
     classes: Mapping[str, range] = {}  # where the seats are in named classes, each one's
-    period_starts: Ints = np.ones(1, np.int64)  # round 1, and each later one in which its conditions change
+    period_starts: Sequence[int] = (1,)  # round 1, and each later one in which its conditions change
     measures: Mapping[str, str] = {}  # the log's further columns, with their titles
     measures_heading: ClassVar[tuple[str, str]] = ("The game's measures", "As they stood at each logged round.")
     preview: str | None = None  # what it can show a seat ahead of play

@@ -12,6 +12,7 @@ from arena.core.checks import records
 from arena.core.compiled import Floats, Ints, Matrix, Struct, helper, kernel
 from arena.core.compiled.vectors import assign
 from arena.core.errors import InputError
+from arena.core.frozen import freeze
 from arena.networks.demand import make_demand, unreachable
 from arena.networks.events import (
     ATTRIBUTES,
@@ -66,7 +67,7 @@ class Timeline:
 
     def __init__(self, network: Network, changes: Changes) -> None:
         self.network = network
-        self.changes = changes[np.lexsort((changes["event"], -changes["until"], changes["day"]))]
+        self.changes: Changes = freeze(changes[np.lexsort((changes["event"], -changes["until"], changes["day"]))])
 
     @classmethod
     def read(cls, network: Network, events: EventsLike | None) -> Timeline:
@@ -98,8 +99,8 @@ class Timeline:
         return cells
 
     @functools.cached_property
-    def period_starts(self) -> Ints:
-        return _boundaries(self.changes)
+    def period_starts(self) -> tuple[int, ...]:
+        return tuple(_boundaries(self.changes).tolist())
 
     def from_day(self, day: int) -> tuple[Timeline, Changes]:
         """The timeline without the changes that can no longer matter on that day or later, and those changes."""

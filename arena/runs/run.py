@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
@@ -181,7 +182,7 @@ def run_summary(match: Match, row: Records, scenario: Mapping[str, Any], pending
         mode=match.options.mode,
         feedback=match.options.feedback,
         partial=rounds < match.options.rounds,
-        periods=int(match.game.period_starts.searchsorted(rounds, "right")) if match.has_periods else None,
+        periods=bisect.bisect(match.game.period_starts, rounds) if match.has_periods else None,
         facts=match.game.facts({**measures, "seats": seats}, rounds),
         out_of_reach=held_back(seats, rounds) or None,
         measures=measures,

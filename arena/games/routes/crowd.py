@@ -85,7 +85,7 @@ class CongestionGame(RouteChoice, alone=False):
         return event_table(self.network, self.timeline.changes)
 
     @property
-    def period_starts(self) -> Ints:  # type: ignore[override]
+    def period_starts(self) -> Sequence[int]:  # type: ignore[override]
         return self.timeline.period_starts
 
     def network_on(self, day: int) -> Network:
@@ -220,7 +220,7 @@ class CongestionGame(RouteChoice, alone=False):
     def yardstick(self, best: Floats, alike: NDArray[np.bool_], rounds: int) -> Yardstick:
         """Each side's trip at the equilibrium. Where the two entrants are alike, the crowd is one group."""
         weights = self.roster.weights
-        starts = self.period_starts[self.period_starts <= rounds]
+        starts = [day for day in self.period_starts if day <= rounds]
         trips = [self.roster.by_seat(self._reference_on(day).selfish_costs) for day in starts]
         trip = np.average(trips, axis=0, weights=np.diff(starts, append=rounds + 1))
         sides = [np.average(trip[side::2], weights=weights[side::2]) for side in range(min(len(trip), 2))]

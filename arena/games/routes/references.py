@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arena.core.compiled import Floats
+from arena.core.frozen import frozen_property
 from arena.networks.classes import ClassTrips
 from arena.networks.demand import distances, make_demand
 from arena.networks.network import Network
@@ -30,7 +31,7 @@ class Reference:
         is_plain = len(self.classes) == 1 and self.classes[0].value_of_time == 1
         return user_equilibrium(self.network, () if is_plain else self.classes, gap, self._sweep_limit(fewest_sweeps))
 
-    @functools.cached_property
+    @frozen_property
     def selfish_flows(self) -> Floats:
         return self.solve(GAP, 100).flows
 
@@ -60,6 +61,6 @@ class Reference:
             for each in self.classes
         ]
 
-    @functools.cached_property
-    def selfish_costs(self) -> list[Floats]:
-        return self.least_costs(self.network.time(self.selfish_flows))
+    @frozen_property
+    def selfish_costs(self) -> tuple[Floats, ...]:
+        return tuple(self.least_costs(self.network.time(self.selfish_flows)))

@@ -48,7 +48,7 @@ def make_roster(network: Network, classes: Sequence[DriverClass], drivers: int |
         trips = [ClassTrips(each.name, each.value_of_time, own) for each, own in shares]
         weights = np.repeat(np.tile(demand / in_pair, len(classes)), counts.ravel())
     pair_of = np.repeat(np.tile(np.arange(len(demand)), len(classes)), counts.ravel())
-    return Roster(trips, counts, pair_of, weights)
+    return Roster(tuple(trips), counts, pair_of, weights)
 
 
 def _share_out(demand: Floats, drivers: int) -> Ints:
