@@ -25,6 +25,7 @@ from arena_agents.fixed_share import FixedShare
 from arena_agents.follow_the_leader import FollowTheLeader
 from arena_agents.gradient_descent import GradientDescent
 from arena_agents.hedge import Hedge
+from arena_agents.logit import Logit
 from arena_agents.minmax import MinMax
 from arena_agents.mwu import MWU
 from arena_agents.optimistic_gradient_descent import OptimisticGradientDescent
@@ -63,6 +64,7 @@ __all__ = [
     "IntMatrix",
     "Ints",
     "Learner",
+    "Logit",
     "Matrix",
     "MinMax",
     "OptimisticGradientDescent",

@@ -4,6 +4,7 @@ from arena.agent.seat import PerAction
 from arena.core.compiled import Floats
 from arena.core.compiled.lanes import where
 from arena.core.compiled.vectors import dot, inverse, largest, log, smallest
+from arena_agents.adoption import CALM_RATE
 from arena_agents.starts import Prior
 from arena_agents.tuning import enter
 
@@ -29,6 +30,9 @@ class AdaHedge(Prior):
         super().begin()
         self.begin_scores(self.scores)
 
+    def next_rate(self) -> float:
+        return where(self.gaps > 1 / FASTEST, log(float(self.n)) * inverse(self.gaps), FASTEST)
+
     def weigh(self, p: Floats) -> float:
         """Write the strategy at the present rate, and return the potential."""
         return log(self.posterior(p, self.eta, self.scores)) / self.eta + largest(self.scores)
@@ -43,7 +47,7 @@ class AdaHedge(Prior):
         self.gaps += where(gap > 0, gap, 0.0)
 
     def strategy(self, p: Floats) -> None:
-        self.eta = where(self.gaps > 1 / FASTEST, log(float(self.n)) * inverse(self.gaps), FASTEST)
+        self.eta = self.next_rate()
         self.potential = self.weigh(p)
 
     def bound(self) -> float:
@@ -52,13 +56,10 @@ class AdaHedge(Prior):
         return 2 * self.gaps
 
     def adopt(self, p: Floats) -> None:
-        self.gaps = max(self.gaps, 5 * log(float(max(self.n, 2))))
-        self.eta = max(log(float(self.n)), 0.5) / self.gaps
-        mass = 0.0
-        for i in range(self.n):
-            self.scores[i] = log(max(p[i], 1e-4)) / self.eta
-            mass += max(p[i], 1e-4)
-        self.potential = log(mass) / self.eta
+        self.gaps = max(self.gaps, log(float(self.n)) / CALM_RATE)
+        self.eta = self.next_rate()
+        self.adopt_scores(self.scores, self.eta, p)
+        self.potential = 0.0  # since the weights sum to 1
 
     def admit(self, action: int) -> None:
         enter(self.scores, action, 0.0)

@@ -5,6 +5,7 @@ import math
 from arena.agent.seat import PerAction
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import add, inverse, log
+from arena_agents.adoption import CALM_RATE
 from arena_agents.starts import Prior
 from arena_agents.tuning import Paced, enter
 
@@ -40,6 +41,12 @@ class AnytimeHedge(Prior, Paced):
     def bound(self) -> float:
         head_start = (self.rarity() - math.log(self.n)) * inverse(self.eta)
         return math.sqrt((self.t + self.variance) * math.log(self.n)) + self.overshoot + head_start
+
+    def adopt(self, p: Floats) -> None:
+        if self.n > 1:  # with one action its rate is 0
+            self.variance = max(self.variance, 4 * math.log(self.n) / CALM_RATE**2 - self.t)
+            self.eta = self.next_rate()
+            self.adopt_scores(self.scores, self.eta, p)
 
     def admit(self, action: int) -> None:
         enter(self.scores, action, math.log(self.n) / self.next_rate())

@@ -33,6 +33,10 @@ class BestResponse(Starting):
     def preview(self) -> str | None:
         return "losses" if self.to == "strategy" else None
 
+    def adopts_strategies(self) -> bool:
+        """On links it would answer at once, and never play the start."""
+        return super().adopts_strategies() and self.space != "links"
+
     def foresee(self, loss: Floats, p: Floats) -> None:
         assign(p, 1.0, loss)
         play_cheapest(self.seat)
@@ -45,6 +49,11 @@ class BestResponse(Starting):
             assign(p, 1.0, self.opening)
             return
         self.foresee(self.last, p)
+
+    def adopt(self, p: Floats) -> None:
+        """It plays a start for one round. Later it has a last round to answer."""
+        if self.t:
+            self.strategy(p)
 
     def admit(self, action: int) -> None:
         self.last[action] = -math.inf if self.seat.best_today else math.inf

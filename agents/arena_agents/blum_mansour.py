@@ -8,6 +8,7 @@ from arena.agent.setting import Setting
 from arena.core.checks import within_limit
 from arena.core.compiled import Floats, Matrix, helper
 from arena.core.compiled.vectors import add, fill, scale, total
+from arena_agents.adoption import CALM_RATE
 from arena_agents.starts import Prior
 from arena_agents.tuning import Tunable, enter, log_count
 
@@ -78,6 +79,12 @@ class BlumMansour(Prior, Tunable):
 
     def bound(self) -> float:
         return self.n * self.rarity() / self.rate() + self.eta * self.paced_rounds() / 8 + self.overshoot
+
+    def adopt(self, p: Floats) -> None:
+        """If every copy plays p, then p is stationary."""
+        self.calm_down(self.eta / CALM_RATE)
+        for i in range(self.n):
+            self.adopt_scores(self.scores[i, : self.n], self.rate(), p)
 
     def admit(self, action: int) -> None:
         for i in range(self.n):

@@ -7,11 +7,12 @@ from arena.agent.setting import Setting
 from arena.core.checks import within_limit
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import assign, fill, scale, total
+from arena_agents.adoption import LEAST_AGE, Ageing
 from arena_agents.starts import Starting
 from arena_agents.tuning import Rate
 
 
-class ConditionalRegretMatching(Starting):
+class ConditionalRegretMatching(Starting, Ageing):
     """Keeps its last action unless it regrets it. If all play so, their joint play nears the correlated equilibria.
 
     Rule: with j the drawn action, Q[j, k] <- Q[j, k] + l_j - l_k. It moves from j to k with chance [Q[j, k]]+ / (t mu),
@@ -46,9 +47,16 @@ class ConditionalRegretMatching(Starting):
         for k in range(self.n):
             p[k] = regrets[k] if regrets[k] > 0 else 0.0
         moving = total(p)
-        inertia = max(self.t * self.mu, moving)
+        inertia = max(self.step_age() * self.mu, moving)
         p[self.action] = inertia - moving
         scale(p, 1 / inertia)
+
+    def adopt(self, p: Floats) -> None:
+        """It stays with what it draws from p. No regret leads to an action with no share, nor bars the way back."""
+        self.skip_to(LEAST_AGE)
+        for j in range(self.n):
+            for k in range(self.n):
+                self.regrets[j, k] = max(self.regrets[j, k], 0.0) if p[k] > 0 else 0.0
 
     def admit(self, action: int) -> None:
         """A new action has no regret yet, and is the cause of none."""

@@ -7,6 +7,7 @@ from arena.core.checks import number
 from arena.core.compiled import Floats, exact
 from arena.core.compiled.lanes import where
 from arena.core.compiled.vectors import LARGEST_EXPONENT, exp, log
+from arena_agents.adoption import LEAST_AGE, Ageing
 from arena_agents.regret_matching import RegretMatching
 
 
@@ -16,7 +17,7 @@ def discount(power: float, log_t: float) -> float:
     return 1 / (1 + exp(min(-power * log_t, LARGEST_EXPONENT / 2)))
 
 
-class DiscountedRegretMatching(RegretMatching):
+class DiscountedRegretMatching(RegretMatching, Ageing):
     """Regret matching that lets early regrets fade, the negative ones faster.
 
     Rule: Q <- Q + r; then its positive entries are multiplied by t^alpha / (t^alpha + 1), and its negative ones by
@@ -32,12 +33,17 @@ class DiscountedRegretMatching(RegretMatching):
     def update(self, loss: Floats, p: Floats) -> None:
         super().update(loss, p)
         regrets = self.regrets
-        log_t = log(float(self.t))
+        log_t = log(float(self.step_age()))
         positive = discount(self.alpha, log_t)
         negative = discount(self.beta, log_t)
         for i in range(self.n):
             regrets[i] *= where(regrets[i] > 0, positive, negative)
         self.forgotten += (1 - positive) * math.sqrt(self.squares)
+
+    def adopt(self, p: Floats) -> None:
+        """The first rounds' discounts would take most of the regrets that hold it at p."""
+        super().adopt(p)
+        self.skip_to(LEAST_AGE)
 
     def bound(self) -> float:
         return math.sqrt(self.squares) + self.forgotten

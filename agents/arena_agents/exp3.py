@@ -4,6 +4,7 @@ import math
 
 from arena.agent.setting import Setting
 from arena.core.compiled import Floats
+from arena_agents.adoption import CALM_RATE
 from arena_agents.estimates import Estimating
 from arena_agents.starts import Prior
 from arena_agents.tuning import Tunable, enter, log_count
@@ -38,6 +39,10 @@ class EXP3(Estimating, Prior, Tunable):
     def bound(self) -> float:
         noise = (0.5 + self.exploration) * self.eta * self.n * self.paced_rounds()
         return self.rarity() / self.rate() + noise + self.overshoot
+
+    def adopt(self, p: Floats) -> None:
+        self.calm_down(self.eta / CALM_RATE)
+        self.adopt_scores(self.scores, self.rate(), p)
 
     def admit(self, action: int) -> None:
         enter(self.scores, action, math.log(self.n) / self.rate())

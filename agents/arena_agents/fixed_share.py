@@ -8,6 +8,7 @@ from arena.agent.setting import Setting
 from arena.core.checks import whole
 from arena.core.compiled import Floats, helper
 from arena.core.compiled.vectors import assign, exp, largest, log, normalise_positive, smallest, total
+from arena_agents.adoption import CALM_RATE, floored
 from arena_agents.starts import Prior
 from arena_agents.tuning import Tunable, log_count
 
@@ -70,6 +71,12 @@ class FixedShare(Prior, Tunable):
         length = description_length(math.log(self.n), self.t, self.switches, self.share)
         length += self.rarity() - math.log(self.n)
         return length / self.rate() + self.eta * self.paced_rounds() / 8 + self.overshoot
+
+    def adopt(self, p: Floats) -> None:
+        self.calm_down(self.eta / CALM_RATE)
+        for i in range(self.n):
+            self.weights[i] = floored(p[i], self.n)
+        normalise_positive(self.weights)
 
     def admit(self, action: int) -> None:
         self.weights[action] = largest(self.weights) / self.n

@@ -2,12 +2,14 @@
 
 from arena.agent.seat import PerAction, play_cheapest
 from arena.core.compiled import Floats
-from arena.core.compiled.vectors import add, assign, dot, largest, total
+from arena.core.compiled.draws import derive, uniform
+from arena.core.compiled.vectors import add, assign, dot, largest, log, total
+from arena_agents.adoption import CALM_RATE
+from arena_agents.leaders import Leading
 from arena_agents.starts import Starting
-from arena_agents.tuning import enter
 
 
-class FollowTheLeader(Starting):
+class FollowTheLeader(Leading, Starting):
     """Plays the action that has been best so far. In self-play this is fictitious play.
 
     Rule: argmin L, the first of equals.
@@ -16,13 +18,9 @@ class FollowTheLeader(Starting):
     that loss.
     """
 
-    scores: PerAction
     leader: PerAction
     stake: float  # what a change of leader would now add to the bound
     changes: float
-
-    space = "any"
-    gives_lengths = False
 
     def update(self, loss: Floats, p: Floats) -> None:
         self.stake = max(dot(p, loss), 1.0) if self.seat.large_losses else 1.0
@@ -45,5 +43,7 @@ class FollowTheLeader(Starting):
     def bound(self) -> float:
         return self.changes
 
-    def admit(self, action: int) -> None:
-        enter(self.scores, action, 0.0)
+    def lag(self, action: int, odds: float) -> float:
+        """Each seat has its own Gumbel taste for each action, so many seats together play as Hedge would."""
+        taste = -log(-log(uniform(derive(self.seat.key, 0), action)))
+        return -(log(odds) + taste) / CALM_RATE

@@ -6,6 +6,7 @@ from arena.agent.seat import PerAction
 from arena.agent.setting import Setting
 from arena.core.compiled import Floats, helper
 from arena.core.compiled.vectors import add, assign, normalise_positive, project, squared_distance, total
+from arena_agents.adoption import CALM_STEP
 from arena_agents.starts import Starting
 from arena_agents.tuning import Tunable
 
@@ -58,6 +59,13 @@ class GradientDescent(Starting, Tunable):
 
     def bound(self) -> float:
         return 1 / self.rate() + self.strides / 8 if self.eta else math.sqrt(self.n * self.t + self.excess)
+
+    def adopt(self, p: Floats) -> None:
+        if self.eta:
+            self.calm_down(self.eta / CALM_STEP)
+        else:
+            self.excess = max(self.excess, (2 / CALM_STEP) ** 2 - self.n * self.t)
+        assign(self.point, 1.0, p)
 
     def admit(self, action: int) -> None:
         normalise_positive(self.point)

@@ -22,6 +22,9 @@ class Hedge(LogWeights, Tunable):
     def default_eta(self, setting: Setting) -> float:
         return math.sqrt(8 * log_count(setting) / self.tuned_for(setting))
 
+    def first_step(self) -> float:
+        return self.eta
+
     def update(self, loss: Floats, p: Floats) -> None:
         self.slow_down(self.rate(), loss, p)
         add(self.log_weights, -self.eta, loss)

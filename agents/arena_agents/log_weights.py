@@ -5,6 +5,7 @@ import math
 from arena.agent.seat import PerAction
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import log
+from arena_agents.adoption import CALM_RATE
 from arena_agents.starts import Prior
 from arena_agents.tuning import Paced, enter
 
@@ -25,9 +26,12 @@ class LogWeights(Prior, Paced):
             for i in range(self.n):
                 self.log_weights[i] = log(self.opening[i])
 
+    def first_step(self) -> float:
+        raise NotImplementedError
+
     def adopt(self, p: Floats) -> None:
-        for i in range(self.n):
-            self.log_weights[i] = log(max(p[i], 1e-4)) / self.slowing()
+        self.calm_down(self.first_step() / CALM_RATE)
+        self.adopt_scores(self.log_weights, self.slowing(), p)
 
     def admit(self, action: int) -> None:
         enter(self.log_weights, action, math.log(self.n) / self.slowing())

@@ -15,6 +15,9 @@ class Multiplicative(LogWeights):
 
     epsilon: Fraction = None  # type: ignore[assignment]
 
+    def first_step(self) -> float:
+        return self.epsilon
+
     def update(self, loss: Floats, p: Floats) -> None:
         if self.decay:
             self.multiply(loss, p, self.epsilon * self.pace, 1 / self.pace)

@@ -6,6 +6,7 @@ from arena.agent.seat import PerAction
 from arena.agent.setting import Setting
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import add, assign, normalise_positive, project
+from arena_agents.adoption import CALM_STEP, OPTIMISM, forget_unplayed
 from arena_agents.gradient_descent import squared_spread
 from arena_agents.starts import Starting
 from arena_agents.tuning import Tunable
@@ -49,6 +50,12 @@ class OptimisticGradientDescent(Starting, Tunable):
 
     def bound(self) -> float:
         return 1 / self.rate() + self.surprise / 2
+
+    def adopt(self, p: Floats) -> None:
+        self.calm_down(OPTIMISM * self.eta / CALM_STEP)
+        forget_unplayed(self.last, p)
+        assign(self.point, 1.0, p)
+        add(self.point, self.rate(), self.last)
 
     def admit(self, action: int) -> None:
         normalise_positive(self.point)

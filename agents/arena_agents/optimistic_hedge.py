@@ -6,6 +6,7 @@ from arena.agent.seat import PerAction
 from arena.agent.setting import Setting
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import largest, smallest
+from arena_agents.adoption import CALM_RATE, OPTIMISM, forget_unplayed
 from arena_agents.starts import Prior
 from arena_agents.tuning import Tunable, enter, log_count
 
@@ -50,6 +51,11 @@ class OptimisticHedge(Prior, Tunable):
 
     def bound(self) -> float:
         return self.rarity() / self.rate() + self.surprise / 8
+
+    def adopt(self, p: Floats) -> None:
+        self.calm_down(OPTIMISM * self.eta / CALM_RATE)
+        forget_unplayed(self.last, p)
+        self.adopt_scores(self.scores, self.rate(), p)
 
     def admit(self, action: int) -> None:
         enter(self.scores, action, math.log(self.n) / self.rate())

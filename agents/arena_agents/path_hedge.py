@@ -12,6 +12,7 @@ from arena.core.compiled import Floats, Indices, ReadOnly
 from arena.core.compiled.vectors import exp, fill, log, one_hot
 from arena.core.errors import InputError
 from arena_agents.ada_hedge import FASTEST
+from arena_agents.adoption import CALM_RATE, floored
 from arena_agents.tuning import Decaying
 from arena_agents.walks import fewest_links, unroll
 
@@ -47,6 +48,7 @@ class PathHedge(Decaying):
     exploration: float  # under link feedback, this times the rate is added to each probability that divides a loss
     log_paths: float  # ln N, or with a prior, minus the logarithm of the least prior probability
     gaps: float  # D
+    has_adopted: bool  # the strategy that it plays next
 
     feedback = "links"
     space = "links"
@@ -100,11 +102,17 @@ class PathHedge(Decaying):
         self.gaps += max(0.0, expected - mix_loss)
         self.next_step()
 
-    def strategy(self, p: Floats) -> None:
+    def set_rate(self) -> None:
         if self.adaptive:
             self.rate = self.log_paths / self.gaps if self.gaps > 1 / FASTEST and self.log_paths > 0 else FASTEST
         elif self.decay:
             self.rate = self.first_rate * self.pace
+
+    def strategy(self, p: Floats) -> None:
+        if self.has_adopted:
+            self.has_adopted = False
+            return
+        self.set_rate()
         if self.adaptive or self.decay or not self.t:
             self.push_back(self.rate)
         self.push_forward(p)
@@ -115,6 +123,27 @@ class PathHedge(Decaying):
         if self.adaptive:
             return 2 * self.gaps
         return self.log_paths / self.rate + max(self.first_rate * self.paced_rounds() / 8, self.gaps)
+
+    def adopt(self, p: Floats) -> None:
+        """A link's weight becomes its share of the flow that leaves its tail."""
+        if self.adaptive:
+            self.gaps = max(self.gaps, self.log_paths / CALM_RATE)
+        elif self.decay:
+            self.calm_down(self.first_rate / CALM_RATE)
+        elif self.tuning:
+            self.rate = min(self.rate, CALM_RATE)
+        self.set_rate()
+        first, link = self.first, self.link
+        for node in range(len(first) - 2, -1, -1):  # a node's earliest copy has all its exits, and so comes last
+            exits = link[first[node] : first[node + 1]]
+            leaving = 0.0
+            for taken in exits:
+                leaving += p[taken]
+            for taken in exits:
+                share = floored(p[taken] / leaving, len(exits)) if leaving > 0 else 1 / len(exits)
+                self.totals[taken] = -(log(share) + self.step_cost) / self.rate
+        self.push_back(self.rate)
+        self.has_adopted = True
 
     def push_back(self, rate: float) -> float:
         """Compute every arc's chance, from the target backwards, and return the source's potential."""

@@ -2,15 +2,17 @@
 
 import math
 
-from arena.agent.seat import PerAction, play_cheapest
+from arena.agent.seat import play_cheapest
 from arena.agent.setting import Setting
 from arena.core.compiled import Floats
 from arena.core.compiled.draws import derive, uniform
 from arena.core.compiled.vectors import add, log
-from arena_agents.tuning import Tunable, enter, large_squares, log_count
+from arena_agents.adoption import CALM_RATE
+from arena_agents.leaders import Leading
+from arena_agents.tuning import Tunable, large_squares, log_count
 
 
-class PerturbedLeader(Tunable):
+class PerturbedLeader(Leading, Tunable):
     """Follows the leader after fresh noise. On a graph it needs one shortest path a round, cycles or not.
 
     Rule: argmin (L - Z / eta) with Z ~ Exp(1); on a graph, the shortest path under L + Z / eta.
@@ -18,11 +20,8 @@ class PerturbedLeader(Tunable):
     Bound: (1 + ln n) / eta + eta (t + S), in expectation, on listed actions.
     """
 
-    scores: PerAction
     squares: float  # S, with each round's term scaled by its share of the first step
 
-    space = "any"
-    gives_lengths = False
     opaque = True
     bound_is_expected = True
 
@@ -53,5 +52,10 @@ class PerturbedLeader(Tunable):
             return math.nan
         return (1 + math.log(self.n)) / self.rate() + self.eta * (self.paced_rounds() + self.squares)
 
-    def admit(self, action: int) -> None:
-        enter(self.scores, action, 0.0)
+    def lag(self, action: int, odds: float) -> float:
+        """Exact for two actions, of which one that is d behind leads with chance exp(-eta d) / 2."""
+        return -log(2 * odds / (1 + odds)) / self.rate()
+
+    def adopt(self, p: Floats) -> None:
+        self.calm_down(self.eta / CALM_RATE)
+        super().adopt(p)

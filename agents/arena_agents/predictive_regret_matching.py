@@ -5,6 +5,7 @@ import math
 from arena.agent.seat import PerAction
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import add, dot, squared_distance
+from arena_agents.adoption import CALM_STEP, OPTIMISM, forget_unplayed
 from arena_agents.starts import Matching
 
 
@@ -41,6 +42,13 @@ class PredictiveRegretMatchingPlus(Matching):
 
     def bound(self) -> float:
         return math.sqrt(2 * self.squares)
+
+    def adopt(self, p: Floats) -> None:
+        """It plays the regrets and the last ones together."""
+        add(self.regrets, 1.0, self.last)
+        self.adopt_regrets(self.regrets, p, CALM_STEP / OPTIMISM)
+        forget_unplayed(self.last, p)
+        add(self.regrets, -1.0, self.last)
 
     def admit(self, action: int) -> None:
         """A new action has no regret yet."""

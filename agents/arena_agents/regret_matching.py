@@ -5,6 +5,7 @@ import math
 from arena.agent.seat import PerAction
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import assign, dot, squared_distance
+from arena_agents.adoption import CALM_STEP
 from arena_agents.starts import Matching
 
 
@@ -34,6 +35,9 @@ class RegretMatching(Matching):
 
     def bound(self) -> float:
         return math.sqrt(self.squares)
+
+    def adopt(self, p: Floats) -> None:
+        self.adopt_regrets(self.regrets, p, CALM_STEP)
 
     def admit(self, action: int) -> None:
         """A new action has no regret yet."""

@@ -14,8 +14,9 @@ from arena.agent.setting import Setting
 from arena.core.checks import number
 from arena.core.compiled import Floats
 from arena.core.compiled.lanes import where
-from arena.core.compiled.vectors import dot, fill, inverse, largest, log, normalise_positive, smallest, softmax
+from arena.core.compiled.vectors import assign, dot, fill, inverse, largest, log, normalise_positive, smallest, softmax
 from arena.core.errors import InputError, unknown
+from arena_agents.adoption import write_scores
 
 Start = Sequence[float] | Mapping[str, float] | Literal["random"] | None
 LEAST_START = 1e-200  # a smaller weight could never outgrow the floor that `exp` puts under the others
@@ -122,6 +123,14 @@ class Matching(Starting):
                 p[i] = where(most > 0, p[i], opening[i])
         normalise_positive(p)
 
+    def adopt_regrets(self, regrets: Floats, p: Floats, step: float) -> None:
+        """Turn the regrets towards p. Their positive part keeps its length, which is what experience adds to."""
+        squares = 0.0
+        for i in range(self.n):
+            squares += max(regrets[i], 0.0) ** 2
+        length = max(math.sqrt(squares), 1 / step)
+        assign(regrets, length / math.sqrt(dot(p, p)), p)
+
 
 class Prior(Starting):
     """Exponential weights, for which the first strategy is a prior."""
@@ -147,6 +156,11 @@ class Prior(Starting):
                 p[i] *= factor * opening[i]
             mass *= kept
         return mass
+
+    def adopt_scores(self, scores: Floats, rate: float, p: Floats) -> None:
+        """The scores take over from the prior, whose zeros could otherwise leave it only closed routes."""
+        write_scores(scores, rate, p)
+        fill(self.opening, 1.0)
 
     def rarity(self) -> float:
         """K = ln(1 / the least prior weight). No bound holds against an action that has none."""

@@ -4,6 +4,7 @@ import math
 
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import inverse, largest, scale, smallest
+from arena_agents.adoption import CALM_STEP, floored
 from arena_agents.estimates import Estimating
 from arena_agents.starts import Starting
 from arena_agents.tuning import enter
@@ -59,6 +60,13 @@ class TsallisINF(Estimating, Starting):
 
     def bound(self) -> float:
         return 4 * math.sqrt(self.n * (self.t + self.variance)) + 1 + self.overshoot + self.head_start
+
+    def adopt(self, p: Floats) -> None:
+        self.variance = max(self.variance, 1 / CALM_STEP**2 - self.t)
+        eta = 1 / math.sqrt(self.t + 1 + self.variance)
+        for i in range(self.n):
+            self.scores[i] = -1 / (eta * math.sqrt(floored(p[i], self.n)))
+        self.distance = -eta * largest(self.scores)
 
     def admit(self, action: int) -> None:
         enter(self.scores, action, 0.0)

@@ -9,12 +9,12 @@ import math
 from typing import TYPE_CHECKING, Annotated, Any
 
 from arena.agent.hooks import require_passed_on
-from arena.agent.rule import Rule
 from arena.agent.setting import Setting
 from arena.core.checks import number
 from arena.core.compiled import Floats, helper
 from arena.core.compiled.lanes import anywhere, where
 from arena.core.compiled.vectors import exp, largest, log
+from arena_agents.adoption import LEAST_AGE, MOST_SKIPPED, Ageing
 
 if TYPE_CHECKING:
     Tuned = float  # by the time that a rule's methods run, None has given way to the default
@@ -48,7 +48,7 @@ def large_squares(loss: Floats, p: Floats) -> float:
     return where(passed, squares, 0.0)
 
 
-class Paced(Rule):
+class Paced(Ageing):
     """A rule that keeps account of its step, and of losses above 1."""
 
     caution: float  # the weight of V in a default step: 1 / T, or 1 if it decays. For a given step, 0
@@ -77,7 +77,19 @@ class Paced(Rule):
         """End a round, whose losses are in `variance` by now."""
         if self.decay:
             self.paces += self.pace
-            self.pace = exp(-self.decay * log(self.t + 1 + self.caution * self.variance))
+            self.pace = self.next_pace()
+
+    def next_pace(self) -> float:
+        return exp(-self.decay * log(self.step_age() + 1 + self.caution * self.variance))
+
+    def calm_down(self, excess: float) -> None:
+        """Take on the experience that makes its first step that many times smaller. A given, constant step stays."""
+        if self.decay:
+            calm_age = exp(min(log(excess) / self.decay, math.log(MOST_SKIPPED)))
+            self.skip_to(max(calm_age - self.caution * self.variance, LEAST_AGE))
+            self.pace = self.next_pace()
+        elif self.caution:
+            self.variance = max(self.variance, (excess * excess - 1) / self.caution)
 
     def paced_rounds(self) -> float:
         """At least the sum of its steps so far, over the first."""
