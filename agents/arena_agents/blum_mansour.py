@@ -44,13 +44,15 @@ class BlumMansour(Prior, Tunable):
 
     scores: PerPair  # a row for each copy of Hedge
     chain: PerPair
+    later_caution: float  # from `adopt` on, a default step falls with V as Hedge's does
 
     def default_eta(self, setting: Setting) -> float:
         return math.sqrt(8 * setting.actions * log_count(setting) / self.tuned_for(setting))
 
     def prepare(self, setting: Setting) -> dict[str, Any]:
         within_limit("actions", setting.actions, 2000)
-        return super().prepare(setting)
+        state = super().prepare(setting)
+        return state | {"later_caution": self.pacing(setting, cautious=True)["caution"]} if self.eta is None else state
 
     def is_cautious(self) -> bool:
         return False
@@ -82,6 +84,7 @@ class BlumMansour(Prior, Tunable):
 
     def adopt(self, p: Floats) -> None:
         """If every copy plays p, then p is stationary."""
+        self.caution = self.later_caution
         self.calm_down(self.eta / CALM_RATE)
         for i in range(self.n):
             self.adopt_scores(self.scores[i, : self.n], self.rate(), p)

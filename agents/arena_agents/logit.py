@@ -1,11 +1,11 @@
 """Day-to-day logit choice (Horowitz, 1984; Cascetta, 1989; Cantarella and Cascetta, 1995)."""
 
 import math
+import numbers
 from typing import Annotated, Any
 
 from arena.agent.seat import PerAction
 from arena.agent.setting import Setting
-from arena.core.checks import number
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import add, assign, fill, normalise_positive, one_hot, scale, softmax
 from arena.core.errors import InputError
@@ -17,7 +17,7 @@ LEAST_CURIOSITY = 0.01  # after `adopt`, the weight of such an action
 
 
 def _share(what: str, value: Any) -> None:
-    if not number(what, value, high=1):
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < value <= 1:
         raise InputError(f"{what} must be a number above 0 and at most 1, not {value!r}")
 
 
@@ -62,7 +62,7 @@ class Logit(Starting):
 
     def update(self, loss: Floats, p: Floats) -> None:
         utilities = self.utilities
-        costs = self.costs
+        costs = self.seat.costs
         for i in range(self.n):
             if not loss[i] >= 0:  # it is hidden
                 continue

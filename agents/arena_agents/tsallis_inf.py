@@ -4,10 +4,12 @@ import math
 
 from arena.core.compiled import Floats
 from arena.core.compiled.vectors import inverse, largest, scale, smallest
-from arena_agents.adoption import CALM_STEP, floored
+from arena_agents.adoption import floored
 from arena_agents.estimates import Estimating
 from arena_agents.starts import Starting
 from arena_agents.tuning import enter
+
+CALM_AGE = 1000  # the least t + V after `adopt`
 
 
 class TsallisINF(Estimating, Starting):
@@ -62,11 +64,12 @@ class TsallisINF(Estimating, Starting):
         return 4 * math.sqrt(self.n * (self.t + self.variance)) + 1 + self.overshoot + self.head_start
 
     def adopt(self, p: Floats) -> None:
-        self.variance = max(self.variance, 1 / CALM_STEP**2 - self.t)
-        eta = 1 / math.sqrt(self.t + 1 + self.variance)
+        """Its floor is 1 / age, the share of an action that has lost every round. Small shares grow slowly."""
+        self.variance = max(self.variance, CALM_AGE - self.t)
+        age = self.t + 1 + self.variance
         for i in range(self.n):
-            self.scores[i] = -1 / (eta * math.sqrt(floored(p[i], self.n)))
-        self.distance = -eta * largest(self.scores)
+            self.scores[i] = -math.sqrt(age / max(floored(p[i], self.n), 1 / age))
+        self.distance = -largest(self.scores) / math.sqrt(age)
 
     def admit(self, action: int) -> None:
         enter(self.scores, action, 0.0)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arena.agent.adapter import SeatCallback, adapt
-from arena.agent.hooks import never_called, uncalled_methods
+from arena.agent.hooks import never_called, require_signature, uncalled_methods
 from arena.agent.learner import Learner
 from arena.agent.seat import Seat
 from arena.agent.setting import FEEDBACK, Feedback, Setting
@@ -68,6 +68,7 @@ class Agent:
                 raise InputError(f"{cls.__name__}.{name} would never be called; only a Rule has that method")
             if name in MISTAKEN or difflib.get_close_matches(name, missing, cutoff=0.75):
                 raise never_called(cls, name, HOOKS, MISTAKEN)
+        require_signature(cls, Agent, "adopt")
 
     def start(self, setting: Setting) -> None:
         """A match begins."""
@@ -80,7 +81,10 @@ class Agent:
         """A round has been played."""
 
     def adopt(self, p: Floats) -> None:
-        """Carry on from this distribution: a match's `start`, or its own with the closed routes left out."""
+        """Carry on from this distribution: a match's `start`, or its own with the closed routes left out.
+
+        `act` is called next.
+        """
 
     def preview(self) -> str | None:
         """What it wants to see before it plays: "losses" against the others' strategies, or experts' "opinions"."""

@@ -62,6 +62,12 @@ def require_passed_on(cls: type, parameter: str, hooks: Collection[str]) -> None
             raise InputError(f"{cls.__name__} cannot take {parameter}, since its {name} does not call super().{name}")
 
 
+def replaces(cls: type, name: str) -> bool:
+    """Whether the class itself defines that method, and does not call its parent's."""
+    method = vars(cls).get(name)
+    return isinstance(method, FunctionType) and name not in names_in(method)
+
+
 def require_signature(cls: type, base: type, name: str) -> None:
     wanted = list(inspect.signature(getattr(base, name)).parameters)
     try:

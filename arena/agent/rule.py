@@ -59,6 +59,8 @@ class Rule(Agent):
             return
         if "bound" not in vars(cls) and vars(cls).keys() & {"prepare", "begin", "update", "strategy", "foresee"}:
             cls.bound = Rule.bound  # type: ignore[method-assign]  # the parent's theorem is about another equation
+        if "adopt" not in vars(cls) and hooks.replaces(cls, "strategy"):
+            cls.adopt = Rule.adopt  # type: ignore[method-assign]  # the parent's sets a state that it may not read
         if "action" in hooks.names_used(cls) and "action" not in cls._declared:
             cls.draws = True
 

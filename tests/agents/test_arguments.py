@@ -12,6 +12,7 @@ from tests.support import needs
 pytestmark = pytest.mark.filterwarnings("ignore:the best path in hindsight was out of reach")
 
 AGENTS = {name: agent for name, agent in sorted(REGISTRY.items()) if agent.__module__.startswith("arena_agents")}
+del AGENTS["logit"]  # it has no default theta, and test_logit.py holds each of its parameters to the equations
 AGENT_VALUES = {
     "best-response": {"to": "last"},
     "blum-mansour": {"eta": 0.1},

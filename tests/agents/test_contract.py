@@ -10,7 +10,9 @@ from arena_agents import REGISTRY, Agent, Rule, make_agent
 from tests.support import NOT_SQUARE, strategies
 
 BUILT_IN = sorted(
-    name for name, agent in REGISTRY.items() if agent.__module__.startswith("arena_agents") and issubclass(agent, Rule)
+    name
+    for name, agent in REGISTRY.items()
+    if agent.__module__.startswith("arena_agents") and issubclass(agent, Rule) and name != "logit"  # it needs a theta
 )
 ON_MATRICES = sorted(set(BUILT_IN) - {"path-hedge", "weighted-majority"})
 ALONE = sorted(set(ON_MATRICES) - {"minmax", "pattern-hedge"})

@@ -10,7 +10,7 @@ from arena.core.compiled.vectors import dot, smallest, softmax
 from arena_agents import REGISTRY, Agent, Fixed, Hedge, PerAction, Rule, make_agent
 from tests.support import strategies, tntp
 
-NO_LEARNERS = {"best-response", "fixed", "follow-the-leader", "minmax", "roshambo"}
+NO_LEARNERS = {"best-response", "fixed", "follow-the-leader", "logit", "minmax", "roshambo"}
 FOR_SELF_PLAY = {"conditional-regret-matching"}  # it has no bound against other opponents
 FOR_OTHER_GAMES = {"pattern-hedge", "weighted-majority"}
 LEARNERS = sorted(
