@@ -4,6 +4,7 @@ import math
 
 from arena.agent.setting import Setting
 from arena.core.compiled import Floats
+from arena.core.compiled.vectors import scale
 from arena_agents.adoption import CALM_RATE
 from arena_agents.estimates import Estimating
 from arena_agents.starts import Prior
@@ -41,8 +42,9 @@ class EXP3(Estimating, Prior, Tunable):
         return self.rarity() / self.rate() + noise + self.overshoot
 
     def adopt(self, p: Floats) -> None:
+        self.adopt_scores(self.scores, 1.0, p)
         self.calm_down(self.eta / CALM_RATE)
-        self.adopt_scores(self.scores, self.rate(), p)
+        scale(self.scores, 1 / self.rate())
 
     def admit(self, action: int) -> None:
         enter(self.scores, action, math.log(self.n) / self.rate())

@@ -17,7 +17,7 @@ LEAST_CURIOSITY = 0.01  # after `adopt`, the weight of such an action
 
 
 def _share(what: str, value: Any) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < value <= 1:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) <= 1:
         raise InputError(f"{what} must be a number above 0 and at most 1, not {value!r}")
 
 
