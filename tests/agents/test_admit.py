@@ -312,7 +312,7 @@ def test_admits_and_replaces_actions(name, compiled):
 @kernel
 def replace(seat: SeatState, slot: int) -> None:
     """Ask for it as a game's kernel does."""
-    replace_action(seat, slot, False)
+    replace_action(seat, slot, 0.0, False)
 
 
 def test_a_newcomer_inherits_nothing_in_the_ledger():

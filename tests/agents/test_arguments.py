@@ -34,7 +34,10 @@ AGENT_VALUES = {
     "weighted-majority": {"epsilon": 0.1},
 }
 SHARED = {"initial", "decay"}  # test_starts.py and test_steps.py try these on every agent that takes them
-ROUTE_VALUES = {"demand": 2, "drivers": 13, "traffic": "rush", "routes": 1, "ceiling": 30}
+ROUTE_VALUES = {"demand": 2, "drivers": 13, "traffic": "rush", "routes": 1, "ceiling": 30} | {
+    "events": [{"day": 2, "demand": 2}],
+    "classes": [{"name": "some", "share": 0.3}, {"name": "most", "share": 0.7}],
+}
 GAME_VALUES = {
     "blotto": {"soldiers": 4, "fields": 2, "opponent": 4},
     "braess": ROUTE_VALUES | {"shortcut": False, "source": "a", "target": "b"},
