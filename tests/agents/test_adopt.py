@@ -68,6 +68,11 @@ def test_equal_losses_leave_it_near_what_it_adopted(agent, rounds_before):
     np.testing.assert_allclose(lone.learn(0.0, 3).strategy, P, atol=0.015)
 
 
+@pytest.mark.parametrize("name", ["optimistic-hedge", "optimistic-gradient-descent", "predictive-rm+"])
+def test_an_optimist_does_not_leap_at_a_route_that_has_reopened(name):
+    assert Lone(name).learn([0, 200, 0, 0]).adopt(P).learn(0.0).strategy[1] < 0.001
+
+
 @pytest.mark.parametrize("name", CHOOSING)
 def test_many_that_choose_one_action_each_play_it_together(name):
     lone = Lone(name)
@@ -166,7 +171,9 @@ def test_it_meets_a_start_and_a_closure_in_python_as_it_does_compiled(name):
 
 
 def test_path_hedge_holds_a_start_on_a_graph_with_cycles():
-    game = arena.RouteChoice(arena.load_network("grid:rows=3,two_way=true,demand=3"), ceiling=100)
+    rows = [("s", "t", 5, 10), ("s", "m", 1, 2), ("m", "t", 2, 4), ("m", "s", 1, 0), ("m", "u", 1, 1), ("u", "m", 1, 1)]
+    links = [dict(zip(("from", "to", "cost", "slope"), row, strict=True)) for row in rows]
+    game = arena.RouteChoice(links, demand=1, ceiling=100)
     run = arena.play(game, "path-hedge", 60, start="equilibrium", log="all")
     assert np.abs(excess_time(run)).max() < 0.01
 
