@@ -8,6 +8,7 @@ from arena.agent.setting import Setting
 from arena.core.checks import within_limit
 from arena.core.compiled import Floats, Matrix, helper
 from arena.core.compiled.vectors import add, fill, scale, total
+from arena_agents.adoption import CALM_RATE
 from arena_agents.starts import Prior
 from arena_agents.tuning import Tunable, enter, log_count
 
@@ -43,13 +44,15 @@ class BlumMansour(Prior, Tunable):
 
     scores: PerPair  # a row for each copy of Hedge
     chain: PerPair
+    later_caution: float  # from `adopt` on, a default step falls with V as Hedge's does
 
     def default_eta(self, setting: Setting) -> float:
         return math.sqrt(8 * setting.actions * log_count(setting) / self.tuned_for(setting))
 
     def prepare(self, setting: Setting) -> dict[str, Any]:
         within_limit("actions", setting.actions, 2000)
-        return super().prepare(setting)
+        state = super().prepare(setting)
+        return state | {"later_caution": self.pacing(setting, cautious=True)["caution"]} if self.eta is None else state
 
     def is_cautious(self) -> bool:
         return False
@@ -78,6 +81,13 @@ class BlumMansour(Prior, Tunable):
 
     def bound(self) -> float:
         return self.n * self.rarity() / self.rate() + self.eta * self.paced_rounds() / 8 + self.overshoot
+
+    def adopt(self, p: Floats) -> None:
+        """If every copy plays p, then p is stationary."""
+        self.caution = self.later_caution
+        self.calm_down(self.eta / CALM_RATE)
+        for i in range(self.n):
+            self.adopt_scores(self.scores[i, : self.n], self.rate(), p)
 
     def admit(self, action: int) -> None:
         for i in range(self.n):

@@ -4,6 +4,8 @@ import math
 
 from arena.agent.setting import Setting
 from arena.core.compiled import Floats
+from arena.core.compiled.vectors import scale
+from arena_agents.adoption import CALM_RATE
 from arena_agents.estimates import Estimating
 from arena_agents.starts import Prior
 from arena_agents.tuning import Tunable, enter, log_count
@@ -38,6 +40,11 @@ class EXP3(Estimating, Prior, Tunable):
     def bound(self) -> float:
         noise = (0.5 + self.exploration) * self.eta * self.n * self.paced_rounds()
         return self.rarity() / self.rate() + noise + self.overshoot
+
+    def adopt(self, p: Floats) -> None:
+        self.adopt_scores(self.scores, 1.0, p)
+        self.calm_down(self.eta / CALM_RATE)
+        scale(self.scores, 1 / self.rate())
 
     def admit(self, action: int) -> None:
         enter(self.scores, action, math.log(self.n) / self.rate())

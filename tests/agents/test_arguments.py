@@ -12,6 +12,7 @@ from tests.support import needs
 pytestmark = pytest.mark.filterwarnings("ignore:the best path in hindsight was out of reach")
 
 AGENTS = {name: agent for name, agent in sorted(REGISTRY.items()) if agent.__module__.startswith("arena_agents")}
+del AGENTS["logit"]  # it has no default theta, and test_logit.py holds each of its parameters to the equations
 AGENT_VALUES = {
     "best-response": {"to": "last"},
     "blum-mansour": {"eta": 0.1},
@@ -33,7 +34,10 @@ AGENT_VALUES = {
     "weighted-majority": {"epsilon": 0.1},
 }
 SHARED = {"initial", "decay"}  # test_starts.py and test_steps.py try these on every agent that takes them
-ROUTE_VALUES = {"demand": 2, "drivers": 13, "traffic": "rush", "routes": 1, "ceiling": 30}
+ROUTE_VALUES = {"demand": 2, "drivers": 13, "traffic": "rush", "routes": 1, "ceiling": 30} | {
+    "events": [{"day": 2, "demand": 2}],
+    "classes": [{"name": "some", "share": 0.3}, {"name": "most", "share": 0.7}],
+}
 GAME_VALUES = {
     "blotto": {"soldiers": 4, "fields": 2, "opponent": 4},
     "braess": ROUTE_VALUES | {"shortcut": False, "source": "a", "target": "b"},
