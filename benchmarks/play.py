@@ -48,7 +48,7 @@ def rows():
     for size in 3, 1000:
         game, experts = arena.load_game(f"random:rows={size}"), arena.load_game(f"experts:experts={size}")
         ratios = {}
-        for name in REGISTRY.keys() - NOT_LINEAR:
+        for name in [*REGISTRY.keys() - {*NOT_LINEAR, "logit"}, "logit:theta=1"]:
             on = experts if name == "weighted-majority" else game
             ratios[name] = ours(on, name, "sampled", 0.5)[0], ours(on, "hedge", "sampled", 0.5)[0]
         name = max(ratios, key=lambda name: ratios[name][0] / ratios[name][1])

@@ -152,8 +152,7 @@ def bridge_flows(run):
 
 @pytest.mark.parametrize("name", [*MIXING, "path-hedge", "path-hedge:eta=adaptive", "path-hedge:decay=0.5"])
 def test_a_start_at_the_equilibrium_of_two_jammed_roads_stays_calm(name):
-    unclipped = {"ceiling": 500} if name.startswith("path-hedge") else {}  # a link's whole cost is its loss
-    run = arena.play(arena.RouteChoice(ROADS, demand=1500, **unclipped), name, 100, start="equilibrium", log="all")
+    run = arena.play(arena.RouteChoice(ROADS, demand=1500), name, 100, start="equilibrium", log="all")
     assert np.abs(excess_time(run)).max() < 0.01
 
 
@@ -173,7 +172,7 @@ def test_it_meets_a_start_and_a_closure_in_python_as_it_does_compiled(name):
 def test_path_hedge_holds_a_start_on_a_graph_with_cycles():
     rows = [("s", "t", 5, 10), ("s", "m", 1, 2), ("m", "t", 2, 4), ("m", "s", 1, 0), ("m", "u", 1, 1), ("u", "m", 1, 1)]
     links = [dict(zip(("from", "to", "cost", "slope"), row, strict=True)) for row in rows]
-    game = arena.RouteChoice(links, demand=1, ceiling=100)
+    game = arena.RouteChoice(links, demand=1)
     run = arena.play(game, "path-hedge", 60, start="equilibrium", log="all")
     assert np.abs(excess_time(run)).max() < 0.01
 

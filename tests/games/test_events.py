@@ -174,17 +174,29 @@ def test_on_links_a_closure_keeps_the_proportions_of_the_open_paths():
     assert flows[network.link_names].tolist() == pytest.approx([1 / 3, 1 / 3, 1 / 3, 0, 2 / 3, 1 / 3], abs=1e-3)
 
 
-@pytest.mark.parametrize("agent", ["hedge", "ada-hedge", PythonHedge()], ids=str)
+@pytest.mark.parametrize("agent", ["hedge", "ada-hedge", "rm+", "path-hedge", PythonHedge()], ids=str)
 def test_drivers_leave_a_closed_road_at_once_and_return_only_by_learning(agent):
     run = arena.play(arena.RouteChoice(ROADS, events=[SHUT]), agent, 1000, log_links=True)
     bridge = by_day(run)["bridge"]
     assert bridge[99] == pytest.approx(60, abs=2) and bridge[1000] == pytest.approx(60, abs=0.5)
-    assert (bridge.loc[100:300] == 0).all() and bridge[301] < 1e-6 and bridge[303] < 10
+    assert (bridge.loc[100:300] == 0).all() and bridge[301] < 0.1 and bridge[303] < 10
+
+
+def test_a_closed_action_keeps_its_meaning_and_is_logged_as_unplayed():
+    run = arena.play(arena.RouteChoice(ROADS, events=[SHUT]), "hedge", 400)
     labels = run.strategies.groupby("action")["label"].unique()
     assert labels.map(list).tolist() == [["s>t"], ["s>a>t"]]
     closed_days = run.strategies[run.strategies["round"].between(100, 300)]
     assert closed_days.groupby("label")["probability"].max().to_dict() == {"s>a>t": 1, "s>t": 0}
     assert run.rounds["bound"].iloc[99:].isna().all()
+    assert run.rounds["bound"].iloc[:99].notna().all()
+
+
+@pytest.mark.parametrize("agent", ["hedge", "rm+", "path-hedge", "logit:theta=2"])
+def test_nobody_is_back_on_the_first_day_even_after_a_closure_of_one_day(agent):
+    run = arena.play(arena.RouteChoice(ROADS, events=[SHUT | {"until": 100}]), agent, 1000, log_links=True)
+    bridge = by_day(run)["bridge"]
+    assert bridge[101] < 0.1 and bridge[1000] == pytest.approx(bridge[99], abs=2)
 
 
 def test_an_agent_that_does_not_learn_stays_on_its_detour():

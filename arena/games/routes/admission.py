@@ -8,7 +8,7 @@ from arena.engine.requests import hand_over_strategy, introduce
 from arena.engine.state import MatchState, SeatState
 from arena.games.routes.growth import BETTER, admit, ask_for_room, is_review_day, least_likely
 from arena.games.routes.hindsight import best_for_driver, own_total
-from arena.games.routes.roads import CongestionState, Pair, UserClass, cheapest_held, has_drivers
+from arena.games.routes.roads import CongestionState, Pair, UserClass, cheapest_held, has_drivers, is_settled
 from arena.networks.demand import search_from
 from arena.networks.routes import extend, is_same_route, price, route_cost, shortest_route
 
@@ -45,12 +45,11 @@ def admit_to_pair(state: MatchState, roads: CongestionState, users: UserClass, p
     users.closed[pair.first_slot + slot] = 0
     users.dormant[pair.first_slot + slot] = 0
     cost = route_cost(users.routes, pair.fresh, users.cost)
-    is_settled = state.period > 0 or len(users.start) > 0
     for place in range(pair.first_seat, pair.stop_seat):
         seat = state.seats[place]
         if not admits(pair, seat):
             continue
-        gently = is_settled and seat.role.adopts
+        gently = is_settled(state, users) and seat.role.adopts
         if gently:
             fill(roads.shares[: seat.n + 1], 0.0)
             assign(roads.shares[: seat.n], 1.0, seat.strategy)

@@ -69,6 +69,9 @@ def change_conditions(call: int, state: MatchState, roads: CongestionState) -> N
     """Answer CHANGE."""
     state.next_change = bring_to(roads.conditions, state.round + 1)
     clear_totals(roads)
+    for place in range(state.count if roads.any_closed else 0):  # so that none is on a link on the day that it opens
+        if adopts_on_links(state.seats[place]):
+            invoke(roads.link_diverter, CHANGE, state.seats[place], state.seats[place].paths)
     closes_or_opens = take_up_conditions(roads)
     for k in range(roads.class_count):
         users = roads.classes[k].users
@@ -81,6 +84,11 @@ def change_conditions(call: int, state: MatchState, roads: CongestionState) -> N
                     mark_dormant(state, roads, users, users.pairs[index])
                 if closes_or_opens or is_starting(state, users):
                     reroute_pair(state, roads, users, origin, index)
+
+
+@helper
+def adopts_on_links(seat: SeatState) -> bool:
+    return bool(seat.space) and seat.role.adopts and not seat.role.gives_lengths
 
 
 @helper
@@ -123,7 +131,7 @@ def reroute_pair(state: MatchState, roads: CongestionState, users: UserClass, or
         seat.outcome.voids_bound |= seat.outcome.has_closed
         write_given_costs(users, seat)
         price_closed(seat)
-        if seat.role.adopts and seat.space and not seat.role.gives_lengths:
+        if adopts_on_links(seat):
             invoke(roads.link_diverter, CHANGE, seat, seat.paths)
             hand_over_strategy(seat)
         elif seat.role.adopts and is_affected and not seat.space:

@@ -104,6 +104,12 @@ def has_drivers(roads: CongestionState) -> bool:
 
 
 @helper
+def is_settled(state: MatchState, users: UserClass) -> bool:
+    """Whether the wild first days are behind a class: it had a start, or has met an event since."""
+    return state.period > 0 or len(users.start) > 0
+
+
+@helper
 def routes_held(state: MatchState, pair: Pair) -> int:
     return state.seats[pair.leader].n if pair.grows else pair.listed
 

@@ -8,7 +8,15 @@ from arena.engine.state import MatchState, SeatState, round_weight
 from arena.games.routes.base import show_links
 from arena.games.routes.growth import BETTER
 from arena.games.routes.moments import expected_cost
-from arena.games.routes.roads import CongestionState, Pair, UserClass, cheapest_held, has_drivers, mark_usage
+from arena.games.routes.roads import (
+    CongestionState,
+    Pair,
+    UserClass,
+    cheapest_held,
+    has_drivers,
+    is_settled,
+    mark_usage,
+)
 from arena.games.routes.scale import clip_on
 from arena.networks.demand import search_from
 from arena.networks.routes import shortest_route
@@ -108,6 +116,7 @@ def settle_class(state: MatchState, roads: CongestionState, users: UserClass, dr
     graph = demand.graph
     weight = round_weight(state, state.round + 1)
     clip = clip_on(roads.days)
+    link_clip = math.inf if is_settled(state, users) else clip  # clipped link by link, short paths would look cheap
     add(users.flow_total, weight, users.flow)
     add(routes.total[: routes.size], weight, routes.flow)
     add(users.cost_total, 1.0, users.cost)
@@ -123,7 +132,7 @@ def settle_class(state: MatchState, roads: CongestionState, users: UserClass, dr
             for place in range(pair.first_seat, pair.stop_seat):
                 seat = state.seats[place]
                 write_costs(state, roads, users, pair, place, drawn, True)
-                seat.outcome.clip = clip
+                seat.outcome.clip = link_clip if seat.space else clip
                 if len(seat.outcome.context):
                     mark_usage(roads, routes, seat, seat.role.draws)
                     show_links(seat, users.cost, roads.unit, roads.usage)
