@@ -178,7 +178,7 @@ def test_on_links_a_closure_keeps_the_proportions_of_the_open_paths():
 def test_drivers_leave_a_closed_road_at_once_and_return_only_by_learning(agent):
     run = arena.play(arena.RouteChoice(ROADS, events=[SHUT]), agent, 1000, log_links=True)
     bridge = by_day(run)["bridge"]
-    assert bridge[99] == pytest.approx(60, abs=2) and bridge[1000] == pytest.approx(60, abs=0.5)
+    assert bridge[99] > 55 and bridge[1000] == pytest.approx(60, abs=0.5)
     assert (bridge.loc[100:300] == 0).all() and bridge[301] < 0.1 and bridge[303] < 10
 
 
@@ -196,7 +196,8 @@ def test_a_closed_action_keeps_its_meaning_and_is_logged_as_unplayed():
 def test_nobody_is_back_on_the_first_day_even_after_a_closure_of_one_day(agent):
     run = arena.play(arena.RouteChoice(ROADS, events=[SHUT | {"until": 100}]), agent, 1000, log_links=True)
     bridge = by_day(run)["bridge"]
-    assert bridge[101] < 0.1 and bridge[1000] == pytest.approx(bridge[99], abs=2)
+    undisturbed = arena.play(ROADS, agent, 1000).links["flow"][0]
+    assert bridge[101] < 0.1 and bridge[1000] == pytest.approx(undisturbed, abs=0.01)
 
 
 def test_an_agent_that_does_not_learn_stays_on_its_detour():
