@@ -1,6 +1,7 @@
 """`Simulation`, and the log of links."""
 
 import copy
+import inspect
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,14 @@ def test_it_steps_any_match_to_the_same_run_whatever_the_steps(game):
     simulation.step(485)
     assert simulation.done
     assert_same(simulation.run, played)
+
+
+def test_it_takes_every_argument_of_play_with_the_same_default():
+    stepped, played = (
+        {name: each.default for name, each in inspect.signature(maker).parameters.items()}
+        for maker in (arena.Simulation, arena.play)
+    )
+    assert stepped | {"progress": None} == played
 
 
 def test_what_it_shows_is_the_last_round_and_the_next_strategy():
