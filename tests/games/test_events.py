@@ -56,6 +56,13 @@ class PythonHedge(Agent):
         self.total += feedback.losses
 
 
+class Reinforcer(PythonHedge):
+    """It learns only of the route that it drew."""
+
+    def learn(self, feedback):
+        self.total[feedback.action] += feedback.losses[feedback.action]
+
+
 def test_tolls_capacities_and_demand_change_the_day_as_a_numpy_loop_has_it():
     links = [
         {"from": "s", "to": "t", "name": "old", "free_flow_time": 10, "capacity": 60, "toll": 1},
@@ -127,6 +134,19 @@ def test_a_drivers_regret_in_a_period_counts_its_own_weight_and_the_toll():
         )
     # Alone, it pays 20 on the bridge and would pay 22 on the ring; with the toll, 23 against 22.
     assert run.periods["regret"].tolist() == pytest.approx([0, 10])
+
+
+def test_when_demand_grows_a_driver_weighs_more_on_the_routes_that_it_did_not_take():
+    game = arena.RouteChoice(ROADS, drivers=1, events=[{"day": 3, "demand": 2}])
+    # On the ring it pays 22 and then 32, and the bridge would have cost it 20 and then 30.
+    assert arena.play(game, "fixed:action=1", 5).periods["regret"].tolist() == pytest.approx([4, 6])
+
+
+def test_a_growing_set_soon_tries_a_route_again_that_a_long_toll_had_ruled_out():
+    lanes = [{"from": "s", "to": "t", "name": f"lane {k}", "cost": 1 + k / 10} for k in range(20)]
+    game = arena.RouteChoice(lanes, events=[{"day": 5, "until": 700, "link": "lane 0", "toll": 5}])
+    flow = by_day(arena.play(game, "hedge", log_links=True))["lane 0"]
+    assert flow[701] < 1e-6 and flow[702] == pytest.approx(0.01, abs=0.001) and flow[900] > 0.9
 
 
 SEATS = {
@@ -266,8 +286,9 @@ def test_sweeps_tournaments_and_environments_meet_the_same_events():
     for column in "regret", "total_regret", "mean_reward":
         assert swept[column].tolist() == [seat[column] for run in runs for seat in run.summary["seats"].values()]
 
-    stepped = arena.play(arena.parallel_env(game, max_cycles=20), ["hedge", "exp3"], seed=1)
-    pd.testing.assert_frame_equal(stepped.rounds, runs[1].rounds)
+    agents = ["hedge", Reinforcer()]
+    stepped = arena.play(arena.parallel_env(game, max_cycles=20), agents, seed=1)
+    pd.testing.assert_frame_equal(stepped.rounds, arena.play(game, agents, 20, seed=1).rounds, check_exact=True)
 
     # By hand, a trip at the equilibrium takes 16 for 7 days, 22 for 8, and 21 for 5.
     matches = arena.tournament([game], ["hedge", "rm+"], rounds=20, repeats=1, seed=0).matches
