@@ -119,7 +119,7 @@ def advance(phases: int, state: MatchState, until: int) -> None:
         state.round = now
         if due:
             invoke(state.log.logger, AFTER_LEARNING, state, now)
-        if state.grows:
+        if state.grows or state.revisits:
             invoke(state.game, GROW, state, state.rules)
 
 

@@ -89,6 +89,7 @@ def _set_roles(stage: Stage, agent: Agent, setting: Setting, rows: list[int]) ->
         "feedback": FEEDBACK.index(setting.feedback),
         "draws": setting.mode == "sampled" or setting.feedback != "full" or agent.draws,
         "learns": agent.learns(),
+        "admits": agent.admits_actions(),
         "adopts": agent.adopts_strategies(),
         "gives_lengths": gives_lengths,
         "opaque": agent.opaque or gives_lengths,

@@ -34,6 +34,7 @@ class Role(Part):
     external: bool  # `action` is set from outside
     feedback: int
     learns: bool
+    admits: bool  # its agent could, even if the seat's actions are fixed
     adopts: bool
     gives_lengths: bool  # it writes link weights, and takes their shortest path
     previews: bool
@@ -131,6 +132,7 @@ class MatchState(Struct):
     # Written by the game.
     measures: Floats
     next_change: int  # or 0
+    revisits: bool  # it wants GROW after each round, even if no action is ever new
     link_flow: Floats  # on a network, those of the last round
     link_time: Floats
 

@@ -95,6 +95,8 @@ def spread_over_links(network: Topology, links: Any, key: str, values: Any) -> t
     if not is_one:
         values = list(values)
         is_one = _meaning(key) == "polynomial" and not any(map(pd.api.types.is_list_like, values))
+    if not is_one and isinstance(links, set | frozenset):
+        raise InputError(f"a set of links has no order for the values of {key} to follow; give a list, or a mapping")
     cells = np.fromiter([values] * len(rows) if is_one else values, object)
     if len(cells) != len(rows):
         raise InputError(f"{key} has {len(cells)} values for {len(rows)} links")

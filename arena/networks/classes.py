@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import math
+import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -43,6 +45,7 @@ ClassesLike: TypeAlias = Iterable[Mapping[str, Any]] | pd.DataFrame
 def read_classes(classes: ClassesLike) -> tuple[DriverClass, ...]:
     rows = records("classes", classes)
     within_limit("classes", len(rows), MAX_CLASSES)
+    rows = _with_the_rest(rows)
     read: list[DriverClass] = []
     for place, row in enumerate(rows, 1):
         try:
@@ -55,6 +58,17 @@ def read_classes(classes: ClassesLike) -> tuple[DriverClass, ...]:
         shares = ", ".join(f"{each.name} {each.share:g}" for each in read)
         raise InputError(f"the classes' shares must sum to 1, not {whole:g}: {shares or 'there is no class'}")
     return tuple(read)
+
+
+def _with_the_rest(rows: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """One class may have "rest" as its share, which is what the others leave."""
+    shares = [row.get("share") for row in rows]
+    others = [share for share in shares if isinstance(share, numbers.Real)]
+    if "rest" not in shares or len(others) != len(rows) - 1:
+        return rows
+    if (rest := 1 - math.fsum(others)) < ROUNDING:
+        raise InputError(f"class {shares.index('rest') + 1}: the other classes' shares leave it nothing")
+    return [{**row, "share": rest} if row["share"] == "rest" else row for row in rows]
 
 
 def _read_class(row: Mapping[str, Any], place: int) -> DriverClass:

@@ -68,7 +68,8 @@ def _require_effect(network: Network, name: str, links: Ints) -> None:
     shut = links[costs.closed[links]]
     if len(shut) == len(links) or (len(shut) and name == "closed"):
         raise InputError(
-            f"link {names[shut[0]]} is closed in the network itself; open it there, and close it by events"
+            f"link {names[shut[0]]} is closed in the network itself; for a road that opens later, leave it open there, "
+            "and close it by an event from day 1 until the day before"
         )
     if name == "capacity":
         without = links[~(costs.is_bpr & np.isfinite(costs.capacity))[links]]

@@ -84,10 +84,10 @@ class Timeline:
         return timeline
 
     def adding(self, event: Mapping[str, Any]) -> Timeline:
-        """With one more event, which takes the place of any that sets the same thing on the same days."""
+        """With one more event, which takes the place of any that sets the same thing from that day, and ends no later."""
         new = read_event(self.network, event, self.changes["event"].max(initial=0) + 1)
         old = self.changes
-        replaced = (old["day"] == new["day"][0]) & (old["until"] == new["until"][0])
+        replaced = (old["day"] == new["day"][0]) & (old["until"] <= new["until"][0])
         if replaced.any():
             replaced &= np.isin(self._cells(old), self._cells(new))
         timeline = Timeline(self.network, np.concatenate([old[~replaced], new], dtype=CHANGE))

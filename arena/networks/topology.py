@@ -77,19 +77,25 @@ class Topology(Frozen):
         return f"link {link + 1} ({self.link_names[link]})"
 
     @functools.cached_property
-    def _link_numbers(self) -> dict[str, list[int]]:
+    def _links_by_ends(self) -> dict[str, list[int]]:
         by_ends: dict[str, list[int]] = {}
         for link, ends in enumerate(self._by_ends(self.nodes)):
             by_ends.setdefault(ends, []).append(link)
-        named = {name: [link] for link, name in enumerate(self.link_names)}
-        return by_ends | named
+        return by_ends
+
+    @functools.cached_property
+    def _link_numbers(self) -> dict[str, int]:
+        return {name: link for link, name in enumerate(self.link_names)}
 
     def find_link(self, link: Hashable) -> int:
         """A link's position, from its name, or from its ends as "from>to" or (from, to)."""
-        name = ">".join(map(str, link)) if isinstance(link, tuple) else str(link)
-        if name not in self._link_numbers:
-            raise unknown("link", name, self._link_numbers)
-        first, *parallel = self._link_numbers[name]
+        name = ">".join(map(_spelling, link)) if isinstance(link, tuple) else _spelling(link)
+        if name in self._link_numbers and not isinstance(link, tuple):
+            return self._link_numbers[name]
+        if name not in self._links_by_ends:
+            hint = " A tuple is one link's two ends; give several links as a list." if isinstance(link, tuple) else ""
+            raise InputError(f"{unknown('link', name, self.link_names)}{hint}")
+        first, *parallel = self._links_by_ends[name]
         if parallel:
             names = ", ".join(repr(self.link_names[each]) for each in (first, *parallel))
             raise InputError(f"several links run {name}; name one of {names}")
@@ -137,3 +143,8 @@ def _number_nodes(links: Columns, listed: list[Hashable]) -> tuple[list[Any], In
     tail = codes[len(known) :: 2].astype(np.int64)
     head = codes[len(known) + 1 :: 2].astype(np.int64)
     return names.tolist(), tail, head
+
+
+def _spelling(name: Hashable) -> str:
+    """pandas turns whole numbers into floats in a column that has blanks."""
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)

@@ -26,17 +26,18 @@ def match_panels(summary: Mapping[str, Any], tables: Mapping[str, pd.DataFrame])
     rounds = tables["rounds"]
     game = game_class(summary["kind"])
     names = {
-        seat: literal(seat if seat == facts["agent"] else f"{seat}: {facts['agent']}")
+        seat: seat if seat == facts["agent"] else f"{seat}: {facts['agent']}"
         for seat, facts in summary["seats"].items()
     }
     seats = {seat: rounds[rounds["seat"] == seat] for seat in list(names)[:MOST_SEATS]}
-    lines = {names[seat]: rows for seat, rows in seats.items()}
+    lines = {literal(names[seat]): rows for seat, rows in seats.items()}
     first = next(iter(seats.values()))
     periods = tables["periods"].drop_duplicates("period") if "periods" in tables and "period" in rounds else None
     for panel in (*_regret_panels(lines), *_measure_panels(game, summary, first)):
         yield panel if periods is None else with_periods(panel, periods)
     if "links" in tables:
-        yield network_panel(tables["nodes"], tables["links"], "average_flow")
+        roads = network_panel(tables["nodes"], tables["links"], "average_flow")
+        yield roads if periods is None else roads._replace(title=f"{roads.title} in the last period")
     for panel in _strategy_panels(game.figures, tables, names):
         yield panel if periods is None else with_periods(panel, periods)
     if "simplex" in game.figures:

@@ -9,7 +9,7 @@ from arena.runs.trajectory import final_measures, seat_columns
 
 SOLVED_PERIODS = 100  # the last so many; a controller can make thousands, and each equilibrium takes solving
 MEANS = ("mean_reward", "best_mean_reward")
-AT_THE_END = ("regret", "realised_regret", "swap_regret", "tracking_regret")
+AT_THE_END = ("reward", "regret", "realised_regret", "swap_regret", "tracking_regret")
 
 
 def period_table(match: Match, ended: Records, last: Records) -> pd.DataFrame:

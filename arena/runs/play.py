@@ -10,18 +10,16 @@ from typing import Any, TypeAlias
 from pettingzoo import ParallelEnv
 
 from arena.agent.registry import AgentLike, describe, make_agents
-from arena.core.checks import choice, flag
+from arena.core.checks import flag
 from arena.core.chunks import Progress, chunk_sizes, deferred_interrupt
 from arena.core.compiled.draws import resolve_seed
-from arena.core.errors import InputError
-from arena.engine.game import Game
 from arena.engine.match import Match
 from arena.engine.options import MatchOptions
 from arena.formats.load import GameLike, load_game
 from arena.results.folder import new_folder
 from arena.results.result import Folder
 from arena.runs.live import LiveRun
-from arena.runs.options import options_for, options_in
+from arena.runs.options import in_class_order, options_for, options_in
 from arena.runs.reach import warn_out_of_reach
 from arena.runs.run import Run
 from arena.runs.starting import StartLike, with_start
@@ -100,8 +98,8 @@ def open_match(
     """The match and its scenario. `options` are the fields of `MatchOptions`, as `play` takes them."""
     game = with_start(load_game(game), start)
     seed = resolve_seed(seed)
-    cast = make_agents(_in_class_order(game, agents, "agents"))
-    options = {**options, "feedback": _in_class_order(game, options["feedback"], "feedback")}
+    cast = make_agents(in_class_order(game, agents, "agents"))
+    options = {**options, "feedback": in_class_order(game, options["feedback"], "feedback")}
     defaults: dict[str, Any] = {"rounds": game.default_rounds, "mode": "sampled", "feedback": "full"}
     chosen = MatchOptions(**{**options, **{name: value for name, value in defaults.items() if options[name] is None}})
     log_links = flag("log_links", log_links)
@@ -109,17 +107,6 @@ def open_match(
     log = "all" if log_links and log == "auto" else log
     scenario = {"agents": list(map(describe, cast)), "seed": seed, "log": log, **vars(match.options), "title": title}
     return match, scenario | {name: True for name, holds in (("log_links", log_links), ("stepped", stepped)) if holds}
-
-
-def _in_class_order(game: Game, given: Any, what: str) -> Any:
-    """A mapping from the game's classes as a list. A table with an `agent` is one agent."""
-    if not game.classes or not isinstance(given, Mapping) or "agent" in given.keys() - game.classes.keys():
-        return given
-    for name in given:
-        choice(f"class in {what}:", name, game.classes)
-    if missing := [name for name in game.classes if name not in given]:
-        raise InputError(f"{what} has no entry for the class {missing[0]!r}")
-    return [given[name] for name in game.classes]
 
 
 def run_match(

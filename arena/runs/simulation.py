@@ -152,7 +152,7 @@ class Simulation:
     def _refusal(self, what: str) -> InputError:
         if self._live.stop < self.rounds:
             return InputError(f"the simulation has been closed, so {what}")
-        return InputError(f"{self.round:,} of {self.rounds:,} rounds have been played, so {what}; give more rounds=")
+        return InputError(f"{self.round:,} of {self.rounds:,} rounds have been played, so {what}")
 
     # Looking.
 

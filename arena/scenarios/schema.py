@@ -100,7 +100,9 @@ def _lower_keys(content: dict[str, Any], only: Collection[str] | None = None) ->
         if name in lowered:
             raise InputError(f"the key {name!r} is given twice, in different spellings")
         inner = {"positions": (), "sweep": (*Play.model_fields, "seeds")}.get(name)
-        if name in OF_THE_GAME and isinstance(value, list):  # a table within one is by link, whose names are kept
+        if (
+            name in OF_THE_GAME and isinstance(value, list) and only is None
+        ):  # a table within one is by link, whose names are kept
             value = [{key.lower().replace("-", "_"): cell for key, cell in row.items()} for row in records(name, value)]
         lowered[name] = _lower_keys(value, inner) if isinstance(value, dict) else value
     return lowered

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-LEADING = ("mean_reward", "regret", "bound", "gap", "last_gap", "last_total_time")  # a case's first columns
+LEADING = ("mean_reward", "regret", "total_regret", "bound", "gap", "last_gap", "last_total_time")  # of a case
 
 
 def _longest(runs: pd.DataFrame) -> pd.DataFrame:

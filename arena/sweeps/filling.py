@@ -65,12 +65,14 @@ def recipe_of(agent: Any) -> Recipe:
 
 
 def members(lineup: Any) -> list[Any]:
+    if isinstance(lineup, Mapping) and lineup and "agent" not in lineup:  # by class
+        return list(lineup.values())
     return list(lineup) if is_list(lineup) else [lineup]
 
 
 def make_lineup(lineup: Any, parameters: Mapping[str, Any]) -> list[Agent]:
     """Each parameter goes to every agent that has it and leaves it unset."""
-    agents = members(lineup)
+    agents = list(lineup) if is_list(lineup) else [lineup]
     given = {id(agent): agent for agent in agents}  # a crowd may name one agent a thousand times
     made = {key: _with_parameters(agent, parameters) for key, agent in given.items()}
     return make_agents([made[id(agent)] for agent in agents])

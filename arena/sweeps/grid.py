@@ -15,7 +15,7 @@ from arena.core.text import distinct
 from arena.engine.game import Game
 from arena.engine.options import MatchOptions
 from arena.formats.load import load_game
-from arena.runs.options import OPTION_NAMES, options_in
+from arena.runs.options import OPTION_NAMES, in_class_order, options_in
 from arena.runs.starting import with_start
 from arena.sweeps.filling import fill, make_lineup, members, recipe_of, texts_in
 from arena.sweeps.plan import Case, Series
@@ -112,6 +112,7 @@ class Grid:
             blanks = {key: chosen[key] for key in self.blanks}
             own = fill({**self.fixed, **{key: chosen[key] for key in chosen if key in OWN_KEYS}}, blanks)
             game = self._game(own["game"], own.get("start"))
+            own |= {key: in_class_order(game, own[key], key) for key in ("agents", "feedback") if key in own}
             agents = self._lineup(own["agents"], {key: chosen[key] for key in self.parameters})
             shown = self._shown_by(own["agents"], agents) if "agents" in lists else ()
             parts = [_part_of_name(key, names[key][at[key]], game, agents) for key in lists if key not in shown]

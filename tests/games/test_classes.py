@@ -116,6 +116,17 @@ def test_each_class_has_its_own_agent_and_feedback_and_is_saved_and_replayed(tmp
         arena.tournament([game], ["hedge", "rm+"])
 
 
+def test_a_scenario_sweeps_one_share_and_another_class_takes_the_rest(write):
+    path = write(
+        "s.toml",
+        'agents = { few = "hedge", many = "rm+" }\nrounds = 9\n[sweep]\nshare = [0.1, 0.4]\n[game]\nname = "pigou"\n'
+        'classes = [{ name = "many", share = "rest" }, { name = "few", share = "{share}" }]\n',
+    )
+    swept = arena.run_scenario(path)
+    assert [list(map(len, game.classes.values())) for game in swept.games] == [[90, 10], [60, 40]]
+    assert swept.runs[["seat", "agent"]].to_numpy().tolist() == [["many", "rm+"], ["few", "hedge"]] * 2
+
+
 def test_a_class_is_labelled_by_its_own_routes():
     run = arena.play(arena.RouteChoice(TOLLED, classes=two(0.4)), "hedge", 200)
     last = run.strategies[run.strategies["round"] == 200].set_index(["seat", "label"])["probability"]

@@ -142,8 +142,9 @@ def test_when_demand_grows_a_driver_weighs_more_on_the_routes_that_it_did_not_ta
     assert arena.play(game, "fixed:action=1", 5).periods["regret"].tolist() == pytest.approx([4, 6])
 
 
-def test_a_growing_set_soon_tries_a_route_again_that_a_long_toll_had_ruled_out():
-    lanes = [{"from": "s", "to": "t", "name": f"lane {k}", "cost": 1 + k / 10} for k in range(20)]
+@pytest.mark.parametrize("count", [3, 20], ids=["a fixed list", "a growing set"])
+def test_a_learner_soon_tries_a_route_again_that_a_long_toll_had_ruled_out(count):
+    lanes = [{"from": "s", "to": "t", "name": f"lane {k}", "cost": 1 + k / 5} for k in range(count)]
     game = arena.RouteChoice(lanes, events=[{"day": 5, "until": 700, "link": "lane 0", "toll": 5}])
     flow = by_day(arena.play(game, "hedge", log_links=True))["lane 0"]
     assert flow[701] < 1e-6 and flow[702] == pytest.approx(0.01, abs=0.001) and flow[900] > 0.9

@@ -137,6 +137,13 @@ def test_a_bad_network_is_refused_by_link_or_pair(links, options, message, use):
         getattr(arena, use)(arena.Network(links, **options))
 
 
+def test_parallel_links_without_names_are_not_found_by_their_ends_and_a_number_may_be_a_float():
+    network = arena.Network([{"from": 1, "to": 2, "cost": 1, "name": name} for name in (None, None, 10)])
+    assert [network.find_link(link) for link in ("1>2", "1>2 #2", 10, 10.0)] == [0, 1, 2, 2]
+    with pytest.raises(arena.InputError, match="several links run 1>2"):
+        network.find_link((1, 2))
+
+
 def test_a_link_is_found_by_its_name_or_by_its_ends():
     ends = [("s", "a", "ramp"), ("a", "t", "bridge"), ("a", "t", "tunnel"), ("s", "t", None)]
     network = arena.Network([{"from": u, "to": v, "name": name, "cost": 1} for u, v, name in ends])

@@ -20,6 +20,7 @@ from tests.games.test_events import ROADS, SHUT
         ({"day": 5, "toll": 1}, "its toll needs a link"),
         ({"day": 5, "link": "ring", "toll": -1}, "the toll of link ring must be a number at least 0"),
         ({"day": 5, "link": ["ring", "exit"], "toll": [1]}, "toll has 1 values for 2 links"),
+        ({"day": 5, "link": {"ring", "exit"}, "toll": [1, 2]}, "a set of links has no order"),
         ({"day": 5, "link": "ring", "closed": "yes"}, "closed must be true or false"),
         ({"day": 5, "link": "ring", "capacity": 9}, "link ring's time does not depend on a capacity"),
         ({"day": 5, "link": "ring", "demand": 2}, "demand is a factor on all trips"),

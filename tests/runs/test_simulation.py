@@ -177,6 +177,18 @@ def test_any_changes_among_any_events_give_the_run_of_them_all(seed):
     assert_same(simulation.run, arena.play(arena.RouteChoice(CITY, events=events), "hedge", 80, seed=0))
 
 
+def test_a_change_holds_over_whatever_else_begins_on_its_day():
+    game = arena.RouteChoice("pigou", events=[{"day": 3, "until": 5, "link": "narrow", "toll": 5}])
+    simulation = arena.Simulation(game, "hedge", 10)
+    simulation.step(2)
+    simulation.change(link="narrow", toll=3, until=4)
+    simulation.change(link="narrow", toll=1, until=7)
+    simulation.change(link="narrow", toll=2, until=3)
+    simulation.step(8)
+    tolls = [simulation.run.game.network_on(day).costs.toll[1] for day in range(1, 11)]
+    assert tolls == [0, 0, 2, 1, 1, 1, 1, 0, 0, 0] and arena.replay(simulation.run)["same"]
+
+
 def test_what_is_refused_changes_nothing():
     simulation = arena.Simulation("pigou", "hedge", 10, seed=0)
     with pytest.raises(arena.InputError, match="no round has been played"):

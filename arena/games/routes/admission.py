@@ -8,7 +8,15 @@ from arena.engine.requests import hand_over_strategy, introduce
 from arena.engine.state import MatchState, SeatState
 from arena.games.routes.growth import BETTER, admit, ask_for_room, is_review_day, least_likely
 from arena.games.routes.hindsight import best_for_driver, own_total
-from arena.games.routes.roads import CongestionState, Pair, UserClass, cheapest_held, has_drivers, is_settled
+from arena.games.routes.roads import (
+    CongestionState,
+    Pair,
+    UserClass,
+    cheapest_held,
+    has_drivers,
+    is_settled,
+    routes_held,
+)
 from arena.networks.demand import search_from
 from arena.networks.routes import extend, is_same_route, price, route_cost, shortest_route
 
@@ -17,8 +25,9 @@ TRIAL_SHARE = 0.01
 
 @helper
 def admits(pair: Pair, seat: SeatState) -> bool:
-    """Whether this seat takes the routes that its pair admits."""
-    return pair.grows and not seat.space and seat.role.capacity > pair.listed
+    """Whether this seat takes the routes that its pair admits; or on a fixed list, tries dormant ones again."""
+    takes_routes = seat.role.capacity > pair.listed if pair.grows else seat.role.admits and seat.role.adopts
+    return takes_routes and not seat.space
 
 
 @kernel
@@ -26,7 +35,7 @@ def admit_routes(call: int, state: MatchState, roads: CongestionState) -> None:
     """Give each pair the day's shortest route if that is new, and now and then its best in hindsight."""
     for k in range(roads.class_count):
         users = roads.classes[k].users
-        for turn in range(2 if is_review_day(roads.days) else 1):
+        for turn in range(2 if state.grows and is_review_day(roads.days) else 1):
             if turn:
                 find_leaders(state, roads, users)
             for index in range(len(users.demand.amount)):
@@ -79,17 +88,16 @@ def try_out(seat: SeatState, slot: int, before: Floats) -> None:
 @helper
 def dormant_slot(state: MatchState, users: UserClass, pair: Pair) -> int:
     """Where the `fresh` route lies dormant, or -1."""
-    names = state.seats[pair.leader].outcome.names
-    for slot in range(len(names)):
-        if users.dormant[pair.first_slot + slot] and is_same_route(users.routes, signed(names[slot]), pair.fresh):
-            return slot
+    for slot in range(pair.first_slot, pair.first_slot + routes_held(state, pair)):
+        if users.dormant[slot] and is_same_route(users.routes, signed(users.names[slot]), pair.fresh):
+            return slot - pair.first_slot
     return -1
 
 
 @helper
 def sum_shares(state: MatchState, roads: CongestionState, pair: Pair) -> float:
     """Sum the strategies of a pair's admitting seats in `shares`, and return their number."""
-    shares = roads.shares[: state.seats[pair.leader].n]
+    shares = roads.shares[: routes_held(state, pair)]
     fill(shares, 0.0)
     seats = 0.0
     for place in range(pair.first_seat, pair.stop_seat):

@@ -80,7 +80,7 @@ def change_conditions(call: int, state: MatchState, roads: CongestionState) -> N
             if state.grows and closes_or_opens:
                 search_from(demand, origin, users.cost, False)
             for index in range(demand.first_pair[origin], demand.first_pair[origin + 1]):
-                if users.pairs[index].grows and state.round:
+                if state.round:
                     mark_dormant(state, roads, users, users.pairs[index])
                 if closes_or_opens or is_starting(state, users):
                     reroute_pair(state, roads, users, origin, index)
@@ -105,6 +105,8 @@ def mark_dormant(state: MatchState, roads: CongestionState, users: UserClass, pa
         dormant = roads.shares[slot] < OUT_OF_USE * seats or users.closed[pair.first_slot + slot] > 0
         users.dormant[pair.first_slot + slot] = dormant
         pair.has_dormant |= dormant
+    pair.has_dormant &= seats > 0
+    state.revisits |= pair.has_dormant
 
 
 @helper

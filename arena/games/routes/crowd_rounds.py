@@ -20,6 +20,7 @@ from arena.networks.timeline import bring_to
 def begin(state: MatchState, roads: CongestionState) -> None:
     """Clear what the last match left. Day 1 is prepared like any other, from the network as it is without events."""
     state.next_change = roads.first_change
+    state.revisits = False
     bring_to(roads.conditions, 0)
     fill(roads.flow, 0.0)
     clear_totals(roads)

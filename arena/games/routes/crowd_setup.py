@@ -70,7 +70,7 @@ def bind_kernels(timeline: Timeline, stage: Stage, roads: CongestionState, has_d
     closes = (timeline.changes["attribute"] == CLOSED).any() or timeline.network.costs.closed.any()
     previews = stage.state.previews
     needed = {
-        "grower": (admit_routes, stage.layout.grows),
+        "grower": (admit_routes, stage.layout.grows or changes),
         "previewer": (write_preview, previews),
         "expecter": (time_in_expectation, has_drivers and (previews or not stage.state.sampled)),
         "changer": (change_conditions, changes),

@@ -2,7 +2,7 @@
 
 import math
 
-from arena.core.compiled import helper
+from arena.core.compiled import helper, signed
 from arena.core.compiled.vectors import add, assign, fill
 from arena.engine.state import MatchState, SeatState, round_weight
 from arena.games.routes.base import show_links
@@ -140,3 +140,15 @@ def settle_class(state: MatchState, roads: CongestionState, users: UserClass, dr
             users.shortest += demand.amount[index] * graph.distance[target]
             if pair.grows and graph.distance[target] < BETTER * cheapest_held(state, users, pair):
                 pair.fresh = shortest_route(routes, graph, origin, demand.origins[origin], target)
+            elif pair.has_dormant and not pair.grows:
+                pair.fresh = cheapest_if_dormant(users, pair)
+
+
+@helper
+def cheapest_if_dormant(users: UserClass, pair: Pair) -> int:
+    """The day's cheapest route of a fixed list if that is dormant, and otherwise 0."""
+    value = users.routes.value
+    cheapest = pair.first_slot
+    for slot in range(pair.first_slot, pair.first_slot + pair.listed):
+        cheapest = slot if value[users.names[slot]] < value[users.names[cheapest]] else cheapest
+    return signed(users.names[cheapest]) if users.dormant[cheapest] else 0
