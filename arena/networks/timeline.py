@@ -84,7 +84,7 @@ class Timeline:
         return timeline
 
     def adding(self, event: Mapping[str, Any]) -> Timeline:
-        """With one more event, which takes the place of any that sets the same thing from that day, and ends no later."""
+        """With one more event, in place of any that sets the same thing from that day and ends no later."""
         new = read_event(self.network, event, self.changes["event"].max(initial=0) + 1)
         old = self.changes
         replaced = (old["day"] == new["day"][0]) & (old["until"] <= new["until"][0])
