@@ -88,18 +88,19 @@ def _set_up_class(network: Network, roster: Roster, stage: Stage, number: int, s
     plan: RoutePlan = stage.layout.plan
     own = roster.classes[number]
     trips = own.trips(network)
+    travelled = own.pairs
     seats = roster.seat_ranges()[number]
-    counts = roster.counts[number, own.pairs]
+    counts = roster.counts[number, travelled]
     row_of = np.repeat(np.arange(len(counts)), counts)  # by seat of the class, its row in `pairs`
     stops = seats.start + np.cumsum(counts)
     pairs = Pair(len(counts), first_seat=stops - counts, stop_seat=stops)
-    rows = enumerate(own.pairs.tolist())
+    rows = enumerate(travelled.tolist())
     listed = {row: plan.listings[pair].routes for row, pair in rows if pair in plan.listings}
     pairs.every("listed")[list(listed)] = list(map(len, listed.values()))
     admitting = np.flatnonzero(plan.route_modes[seats.start : seats.stop] == ADMITS)
     pairs.every("grows")[row_of[admitting]] = True
     pairs.every("leader")[row_of[admitting]] = seats.start + admitting
-    widths = np.where(pairs.every("grows"), plan.capacities[own.pairs], pairs.every("listed"))
+    widths = np.where(pairs.every("grows"), plan.capacities[travelled], pairs.every("listed"))
     first_slots: Ints = np.cumsum(widths) - widths
     pairs.set(first_slot=first_slots)
 
@@ -116,7 +117,7 @@ def _set_up_class(network: Network, roster: Roster, stage: Stage, number: int, s
     if plan.start:
         users.start = np.zeros(widths.sum())
         for row, routes in listed.items():
-            shares = plan.start.get((number, own.pairs.item(row)), {})
+            shares = plan.start.get((number, travelled.item(row)), {})
             users.start[first_slots[row] :][: len(routes)] = shares_by_slot(shares, routes)
     for name in "names", "closed":
         stage.seats.bind(name, getattr(users, name), slice(seats.start, seats.stop), first_slots[row_of])
