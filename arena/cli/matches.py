@@ -34,6 +34,7 @@ def play(
     trips: o.Trips = None,
     source: o.Source = None,
     target: o.Target = None,
+    demand: o.Demand = None,
     toll_weight: o.TollWeight = None,
     distance_weight: o.DistanceWeight = None,
     drivers: Annotated[int | None, Option(parser=o.count, metavar="N", help="A seat for each of N drivers.")] = None,
@@ -62,6 +63,7 @@ def play(
             "trips": trips,
             "source": source,
             "target": target,
+            "demand": demand,
             "toll_weight": toll_weight,
             "distance_weight": distance_weight,
         }

@@ -54,6 +54,7 @@ Trips = Annotated[
 ]
 Source = Annotated[str | None, Option(metavar="NODE", help="Where a network's one trip starts.")]
 Target = Annotated[str | None, Option(metavar="NODE", help="Where it ends.")]
+Demand = Annotated[float | None, Option(metavar="N", help="How many make that trip.")]
 TollWeight = Annotated[float | None, Option(help="The time that a unit of a TNTP or GMNS toll is worth.")]
 DistanceWeight = Annotated[float | None, Option(help="The cost of a unit of a TNTP link's length.")]
 Epsilon = Annotated[float, Option(help="Stop when the two bounds are within this share.")]

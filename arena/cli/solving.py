@@ -30,6 +30,7 @@ def solve(
     trips: o.Trips = None,
     source: o.Source = None,
     target: o.Target = None,
+    demand: o.Demand = None,
     toll_weight: o.TollWeight = None,
     distance_weight: o.DistanceWeight = None,
     system: Annotated[bool, Option("--system", help="Find a network's least total time instead.")] = False,
@@ -40,7 +41,7 @@ def solve(
 
     def solver(progress: Any) -> Any:
         weights = {"toll_weight": toll_weight, "distance_weight": distance_weight}
-        loaded = arena.load_game(game, loss=loss, trips=trips, source=source, target=target, **weights)
+        loaded = arena.load_game(game, loss=loss, trips=trips, source=source, target=target, demand=demand, **weights)
         if roads := loaded.roads():
             objective = "system" if system else "user"
             return arena.wardrop(roads, gap=1e-10 if gap is None else gap, objective=objective, progress=progress)

@@ -12,7 +12,7 @@ import pandas as pd
 from arena.core.checks import flag
 from arena.core.errors import InputError
 from arena.formats.files import only_options
-from arena.formats.numbers import read_numbers
+from arena.formats.numbers import is_number, read_numbers
 from arena.formats.table import TABLE_OPTIONS, Table
 from arena.networks import links, trips
 from arena.networks.columns import FileNotes, how_to_map
@@ -28,7 +28,7 @@ COLUMN_OPTIONS = ("columns", "ignore")
 
 def read_edges(table: Table, name: str, options: Mapping[str, Any]) -> pd.DataFrame:
     exact = flag("exact_names", options.get("exact_names", False))
-    edges = _read_records(table, name, options, links.STANDARD)
+    edges = _read_records(table, FileNotes(name), options, links.STANDARD)
     kinds = meanings([Heading(label) for label in edges], links.STANDARD)
     ends = [label for label, kind in zip(edges, kinds, strict=True) if kind in ("from", "to")]
     ends = [label for label in ends if edges[label].dtype.kind != "i"]
@@ -53,21 +53,29 @@ def is_edge_list(table: Table) -> bool:
     return {"from", "to"} <= kinds and bool(kinds - {"from", "to", "name", None})
 
 
-def read_trip_table(path: Path, options: dict[str, Any]) -> pd.DataFrame:
+def read_trip_table(path: Path, options: dict[str, Any], file: FileNotes) -> pd.DataFrame:
     """A row for each trip, or a row for each origin and a column for each destination."""
     only_options(options, *TABLE_OPTIONS, *COLUMN_OPTIONS)
     table = Table(path, {key: options[key] for key in TABLE_OPTIONS if key in options}, totals=True)
     if not options.keys() & {*COLUMN_OPTIONS} and (matrix := _read_matrix(table)) is not None:
-        FileNotes(path.name).attach(matrix)
+        file.attach(matrix)
         return matrix
     table.refuse_totals()
-    return _read_records(table, path.name, options, trips.STANDARD)
+    if "columns" not in options and all(map(is_number, table.rows[0])):
+        raise InputError(
+            f"line {table.lines[0]} must be a header, and it holds only numbers. A list of trips needs the header "
+            "origin,destination,demand. A matrix needs its destinations above it, and also its origins in a first "
+            "column, under a corner such as origin/destination"
+        )
+    return _read_records(table, file, options, trips.STANDARD)
 
 
 def _read_matrix(table: Table) -> pd.DataFrame | None:
     """The trips with their origins and destinations as labels, or None if the table is not laid out so."""
     # A pivot table has a line above its destinations that only says what they are.
-    top = 1 if len(table.rows) > 2 and "" in table.rows[0, 2:] and "" not in table.rows[1, 1:] else 0
+    captions = table.rows[0, 1:].tolist()
+    has_caption = "" in captions[1:] or (len(captions) > 1 and len(set(captions)) == 1 and not is_number(captions[0]))
+    top = 1 if len(table.rows) > 2 and has_caption and "" not in table.rows[1, 1:] else 0
     corner, *destinations = map(_label, table.rows[top])
     origins = list(map(_label, table.rows[top + 1 :, 0]))
     if not heads_a_matrix(corner, origins, destinations, trips.STANDARD):
@@ -87,7 +95,9 @@ def _label(cell: str) -> str:
     return unicodedata.normalize("NFC", re.sub(r"^(\d+)\.0$", r"\1", cell))
 
 
-def _read_records(table: Table, name: str, options: Mapping[str, Any], standard: Mapping[str, str]) -> pd.DataFrame:
+def _read_records(
+    table: Table, file: FileNotes, options: Mapping[str, Any], standard: Mapping[str, str]
+) -> pd.DataFrame:
     """Every column but those to ignore, under its heading. Unknown ones stay text, for `Network` to judge."""
     ignore = read_ignore(options.get("ignore", ()), table.rows[0])
     headings = choose_columns(table.rows[0].tolist(), standard, options.get("columns", {}), ignore)
@@ -98,14 +108,14 @@ def _read_records(table: Table, name: str, options: Mapping[str, Any], standard:
     ends = (standard["from"], standard["to"])
     lacking = [end for end in ends if end not in kinds.values()]
     if lacking or len(table.rows) < 2:
-        fix = f". {how_to_map(lacking[0], name, 'demand' in standard)}" if lacking else ""
+        fix = f". {how_to_map(lacking[0], file, 'demand' in standard)}" if lacking else ""
         raise InputError(
             f"line {table.lines[0]} must be a header with columns {ends[0]} and {ends[1]}, above the rows{fix}"
         )
     columns = _read_columns(table, kinds, ends)
     _require_every_capacity(table, [(kind, columns[at]) for at, kind in kinds.items()])
     records = pd.DataFrame({at: columns[at] for at in kinds}).set_axis([headings[at].text for at in kinds], axis=1)
-    FileNotes(name, ignore).attach(records)
+    file._replace(ignore=file.ignore or ignore).attach(records)
     return records
 
 

@@ -14,6 +14,9 @@ from arena.core.text import parse
 Source = str | os.PathLike[str]
 Reader = TypeVar("Reader")
 MAX_BYTES = 1_500_000_000
+OPTION = re.compile(r"(?:\[[^\]]*\]|[^,])+")  # up to the next comma that is not in a list
+FURTHER_COLON = re.compile(r":(?=\s*[\w-]+\s*=)(?![^\[\]]*\])")
+WITH_OWN_OPTIONS = re.compile(r"\s*(trips|traffic)\s*=", re.IGNORECASE)
 
 
 def split_options(source: Source) -> tuple[Path, dict[str, Any]]:
@@ -22,7 +25,14 @@ def split_options(source: Source) -> tuple[Path, dict[str, Any]]:
     folder = re.fullmatch(r"(.+?)(:\s*[\w-]+\s*=.*)", os.fspath(source))
     if folder and is_folder(Path(folder[1])):
         found = folder
-    return (Path(found[1]), parse(found[2])[1]) if found else (Path(source), {})
+    return (Path(found[1]), parse(":" + OPTION.sub(_with_commas, found[2][1:]))[1]) if found else (Path(source), {})
+
+
+def _with_commas(option: re.Match[str]) -> str:
+    """A further colon parts options as a comma does, until one names another file, whose own options then follow."""
+    parts = FURTHER_COLON.split(option[0])
+    last = next((at for at, part in enumerate(parts) if WITH_OWN_OPTIONS.match(part)), len(parts) - 1)
+    return ",".join([*parts[:last], ":".join(parts[last:])])
 
 
 def is_folder(path: Path) -> bool:

@@ -20,7 +20,7 @@ from arena.networks.network import Network
 from arena.networks.roads import ROAD_OPTIONS
 from arena.networks.streets import is_street_map, street_table
 
-STREET_NAMES = {name: name for name in ("highway", "maxspeed", "speed_kph", "lanes", "oneway")}
+STREET_NAMES = {name: name for name in ("highway", "maxspeed", "speed_kph", "speed_mph", "lanes", "oneway")}
 
 
 def read_graphml(text: str) -> Any:

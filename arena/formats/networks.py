@@ -1,7 +1,7 @@
 """A network and its trips, from a file or a folder by the reader of its format, or from objects in memory."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from arena.networks.columns import FileNotes
 from arena.networks.headings import choose_columns, read_ignore
 from arena.networks.network import Network
 from arena.networks.roads import ROAD_OPTIONS
+from arena.networks.streets import PASS_THE_GRAPH, are_street_edges
 
 Options = dict[str, Any]
 
@@ -39,6 +40,8 @@ def read_network(path: Path, options: Options) -> Network:
 
 def build_network(network: Any, options: Options) -> Network:
     """From a catalogue name, a network, a graph or a table of links."""
+    if isinstance(network, pd.DataFrame):
+        _refuse_street_edges([*network.index.names, *network], options)
     if hasattr(network, "is_directed"):
         only_options(options, *DEMAND_OPTIONS, *COLUMN_OPTIONS, *ROAD_OPTIONS)
         network = graph_network(network, options)
@@ -48,6 +51,11 @@ def build_network(network: Any, options: Options) -> Network:
     else:
         only_options(options, *DEMAND_OPTIONS)
     return _with_trips(as_network(network), _load_trips(options), None, options)
+
+
+def _refuse_street_edges(labels: Iterable[Any], options: Options) -> None:
+    if options.keys() & {*ROAD_OPTIONS} and are_street_edges(labels):
+        raise InputError(PASS_THE_GRAPH)
 
 
 def _tntp_file(path: Path, options: Options) -> Network:
@@ -67,6 +75,7 @@ def _table_file(path: Path, options: Options) -> Network:
     if is_gmns_table:
         return _gmns_folder(path, options, table)
     with reading(path):
+        _refuse_street_edges(table.rows[0], options)
         only_options(options, *DEMAND_OPTIONS, *TABLE_OPTIONS, *COLUMN_OPTIONS, "exact_names")
         network = Network(read_edges(table, path.name, options), name=path.name)
     return _with_trips(network, _load_trips(options), path, options)
@@ -76,15 +85,29 @@ def _gmns_folder(path: Path, options: Options, links: Table | None = None) -> Ne
     with reading(path):
         only_options(options, *DEMAND_OPTIONS, *GMNS_OPTIONS)
         folder = Folder(path, options, links)
-    if folder.demand and not options.keys() & {"trips", "source", "target"}:
+    if folder.demand:
         if "demand" in options:
             raise InputError(f"{path}: demand is for one trip; network.scaled(factor) multiplies those in demand.csv")
-        decimal = f":decimal={options['decimal']}" if "decimal" in options else ""
-        options = options | {"trips": f"{folder.demand}{decimal}"}
-    trips = _load_trips(options)
+        options = options | {"trips": folder.demand}
+        trips = _folder_trips(folder, folder.demand, options)
+    else:
+        trips = _load_trips(options)
     with reading(path):
         network, trips = folder.network(trips)
     return _with_trips(network, trips, path, options)
+
+
+def _folder_trips(folder: Folder, path: Path, options: Options) -> pd.DataFrame:
+    """The options for demand.csv follow the folder's name, so that is where a refusal says to write them."""
+    given = {
+        "decimal": options.get("decimal"),
+        "columns": options.get("trip_columns"),
+        "ignore": folder.ignored_in_demand,
+    }
+    notes = FileNotes(folder.name, folder.ignore, mapping_option="trip_columns")
+    with reading(path):
+        table = read_trip_table(path, {key: value for key, value in given.items() if value}, notes)
+        return trip_columns.trip_table(table)
 
 
 def _graphml_file(path: Path, options: Options) -> Network:
@@ -130,7 +153,7 @@ def _load_trips(options: Options) -> Any:
     path, written = split_options(trips)
     with reading(path):
         if path.suffix.lower() in TABLE_SUFFIXES:
-            return trip_columns.trip_table(read_trip_table(path, written | renaming))
+            return trip_columns.trip_table(read_trip_table(path, written | renaming, FileNotes(path.name)))
         only_options(written | renaming)
         return tntp.read_trips(read_text(path))
 

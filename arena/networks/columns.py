@@ -33,6 +33,8 @@ class FileNotes(NamedTuple):
     ignore: Sequence[str] = ()
     time_fault: str = ""
     read: Collection[str] = ()  # columns that the reader has already taken into account
+    is_road_map: bool = False  # its capacities are in vehicles, so no trip of 1 is assumed
+    mapping_option: str = "columns"  # what renames a column, after `name`
 
     def attach(self, table: pd.DataFrame) -> None:
         table.attrs["arena"] = self
@@ -90,7 +92,7 @@ class Columns:
         self.known: dict[str, list[Column]] = {}
         self.others: list[Column] = []
         self.file: FileNotes = table.attrs.get("arena", FileNotes())
-        self._ignore = [*self.file.ignore, *ignore]
+        self._ignore = list(dict.fromkeys([*self.file.ignore, *ignore]))
         self._headings = [Heading(str(label)) for label in table.columns]
         kept = {
             at: heading
@@ -114,7 +116,7 @@ class Columns:
         for name in names:
             if name not in self.known:
                 listing = ", ".join(repr(heading.text) for heading in self._headings)
-                fix = how_to_map(name, self.file.name, is_trips="demand" in self.standard)
+                fix = how_to_map(name, self.file, is_trips="demand" in self.standard)
                 raise InputError(f"there is no column {name!r}; the columns are {listing:.400}. {fix}")
 
     def refusal(self, fault: str, columns: Iterable[Column]) -> InputError:
@@ -215,10 +217,12 @@ NOT_NUMBERS: dict[str, tuple[type, ...]] = {
 }
 
 
-def how_to_map(name: str, file: str, is_trips: bool) -> str:
+def how_to_map(name: str, file: FileNotes, is_trips: bool) -> str:
     """The option that gives a column this standard name."""
     keyword = "trip_columns" if is_trips else "columns"
-    option = f"{file}:columns=[HEADING={name}]" if file else f'{keyword}={{"HEADING": "{name}"}} in load_network(...)'
+    option = f'{keyword}={{"HEADING": "{name}"}} in load_network(...)'
+    if file.name:
+        option = f"{file.name}:{file.mapping_option}=[HEADING={name}]"
     return f"If another heading means {name!r}, write {option}"
 
 

@@ -22,7 +22,7 @@ class Demand(Struct):
 def make_demand(network: Network, links: Ints, *classes: Trips) -> Demand:
     """The network's trips on a graph of the given links; or those of the classes, one after another."""
     if not len(network.trips.demand):
-        raise InputError(f"{network.name} has no trips; give trips, or a source and a target")
+        raise InputError(f"{network.name} has no trips; give trips, or a source and a target, with their demand")
     classes = classes or (network.trips,)
     origins, first_pairs = zip(*(trips.by_origin() for trips in classes), strict=True)
     searches = sum(map(len, origins))

@@ -1,5 +1,6 @@
 """Where nodes and links lie: positions, shapes, and the coordinate system of both."""
 
+import contextlib
 import math
 import numbers
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from arena.core.compiled import Floats
 from arena.core.errors import InputError
-from arena.networks.columns import Columns
+from arena.networks.columns import Columns, first_given
 from arena.networks.lines import read_lines
 from arena.networks.topology import Topology
 
@@ -54,6 +55,8 @@ def read_geometry(
         return Geometry(places, None, crs)
     if places is None:
         places = _line_ends(network, lines)
+    elif np.isnan(places).any() and (ends := _line_ends(network, lines)) is not None:
+        places = first_given(places, ends)
     if places is not None and shapes is None:
         lines = tuple(map(_fitted, lines, places[network.tail].tolist(), places[network.head].tolist()))
     return Geometry(places, lines if any(line is not None for line in lines) else None, crs)
@@ -76,12 +79,14 @@ def _frame_crs(own: Any, given: str | None) -> str | None:
 
 
 def _read_positions(nodes: list[Any], positions: Positions) -> Floats | None:
-    """They serve only for drawing, so unless each node has two numbers, the figure lays all out itself."""
-    try:
-        places = np.array([positions[node if node in positions else str(node)][:2] for node in nodes], float)
-    except (KeyError, TypeError, ValueError):
-        return None
-    return places if places.shape == (len(nodes), 2) and np.isfinite(places).all() else None
+    """They serve only for drawing, so a node without two numbers gets NaN, and a map refuses it if it needs it."""
+    places = np.full((len(nodes), 2), np.nan)
+    for at, node in enumerate(nodes):
+        with contextlib.suppress(LookupError, TypeError, ValueError):
+            x, y = positions[node if node in positions else str(node)][:2]
+            places[at] = x, y
+    places[~np.isfinite(places).all(axis=1)] = np.nan
+    return None if np.isnan(places).all() else places
 
 
 def _read_shapes(network: Topology, shapes: Shapes) -> Lines:
@@ -107,7 +112,7 @@ def _line_ends(network: Topology, lines: Lines) -> Floats | None:
         if (line := lines[link]) is not None:
             places[network.tail[link]] = line[0]
             places[network.head[link]] = line[-1]
-    return None if np.isnan(places).any() else places
+    return None if np.isnan(places).all() else places
 
 
 def _fitted(line: Floats | None, tail: list[float], head: list[float]) -> Floats | None:

@@ -1,14 +1,15 @@
 """The attributes that describe a link, under any of their usual names, and which other columns could matter."""
 
+import contextlib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 
 from arena.core.errors import InputError
-from arena.networks.columns import FALSE, TRUE, Column, Columns, Doubt
-from arena.networks.headings import Heading, plain_name, with_aliases
-from arena.networks.streets import is_street_map, street_table
+from arena.networks.columns import FALSE, TRUE, Column, Columns, Doubt, FileNotes
+from arena.networks.headings import Heading, is_named, plain_name, with_aliases
+from arena.networks.streets import PASS_THE_GRAPH, are_street_edges, is_street_map, street_table
 
 ATTRIBUTES = {
     "from": ("source", "tail", "init_node", "from_node", "origin", "u"),
@@ -65,14 +66,21 @@ class ReadGraph:
         yield from self.nodes
 
 
-def link_table(links: Any) -> pd.DataFrame:
+def link_table(links: Any, ignore: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each link of a NetworkX graph, a DataFrame or a list of dicts."""
     if isinstance(links, ReadGraph):
         return links.table
     if hasattr(links, "is_directed"):
         table = graph_table(links)
-        return street_table(links, table) if is_street_map(links, table) else table
+        if not is_street_map(links, table):
+            return table
+        ignored = [label for label in table if is_named(Heading(str(label)), ignore)]
+        streets = street_table(links, table.drop(columns=ignored), file=FileNotes(ignore=ignore))
+        # The ignored tags come back blank, since `Network` ignores only columns that are there.
+        return streets.reindex(columns=streets.columns.union(ignored, sort=False))
     if isinstance(links, pd.DataFrame):
+        if are_street_edges(links.index.names) and {"from", "to"}.isdisjoint(map(STANDARD.get, links)):
+            raise InputError(PASS_THE_GRAPH)
         return links
     if not isinstance(links, list | tuple) or not all(isinstance(link, Mapping) for link in links):
         raise InputError(f"links must be a NetworkX graph, a DataFrame or a list of dicts, not {links!r:.80}")
@@ -92,10 +100,10 @@ def graph_positions(graph: Any) -> dict[Hashable, Any]:
     """Each node's `pos`, or else its `x` and `y`."""
     if places := {node: place for node, place in graph.nodes(data="pos") if place is not None}:
         return places
-    try:
-        return {node: (float(attributes["x"]), float(attributes["y"])) for node, attributes in graph.nodes(data=True)}
-    except (KeyError, TypeError, ValueError):
-        return {}
+    for node, attributes in graph.nodes(data=True):
+        with contextlib.suppress(KeyError, TypeError, ValueError):
+            places[node] = (float(attributes["x"]), float(attributes["y"]))
+    return places
 
 
 def graph_crs(graph: Any) -> str | None:
@@ -122,8 +130,23 @@ def link_names(links: Columns) -> list[Any]:
 
 def link_doubts(links: Columns, directed: bool) -> list[Doubt]:
     """The columns that are not attributes and could change the answer."""
-    doubts = (_doubt(links, column, directed) for column in links.others)
-    return [doubt for doubt in doubts if doubt]
+    doubts = [doubt for column in links.others if (doubt := _doubt(links, column, directed))]
+    if doubts and are_street_edges(column.heading.name for column in (*links.named("from", "to"), *links.others)):
+        first = min(range(len(doubts)), key=lambda at: doubts[at].only_times)  # of those that are refused
+        doubts[first] = doubts[first]._replace(reason=f"{doubts[first].reason} ({PASS_THE_GRAPH})")
+    return doubts
+
+
+def refuse_results(links: Columns) -> None:
+    """Leaving out a result's flows would turn its congested times into those of empty links."""
+    has_flows = any(column.heading.name == "flow" and not column.is_zero() for column in links.others)
+    if has_flows and links.named("time") and not links.named("free_flow_time"):
+        time = links.named("time")[0]
+        raise InputError(
+            f"column 'flow' shows that these links are a result, whose {time} is the time under that flow; build from "
+            "the network's own link_table() or to_geodataframe(). "
+            f"If {time} is the time on an empty link, rename it 'free_flow_time'"
+        )
 
 
 def _doubt(links: Columns, column: Column, directed: bool) -> Doubt | None:

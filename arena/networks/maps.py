@@ -85,16 +85,25 @@ def _draw(nodes: pd.DataFrame, links: pd.DataFrame, crs: CrsLike | None) -> Draw
             lines[link] = shape
     points = np.concatenate(lines)
     if np.isnan(points).any():
+        link = next(link for link, line in enumerate(lines) if np.isnan(line).any())
+        node = links["from" if np.isnan(lines[link][0]).any() else "to"].tolist()[link]
         raise InputError(
-            "a map needs the position of every node; give Network positions={node: (x, y)}, or give each link a "
-            "geometry. A TNTP network takes its positions from the _node.tntp file beside it"
+            f"a map needs the position of node {node!r}; give Network positions={{node: (x, y)}}, or give each link a "
+            "geometry. A GMNS network takes its positions from node.csv, and a TNTP one from its _node.tntp file"
         )
     sizes = np.array(list(map(len, lines)))
-    return Drawing(links.drop(columns="geometry", errors="ignore"), points, sizes, _settle_crs(nodes, crs_text(crs)))
+    settled = _settle_crs(table_crs(nodes), crs_text(crs), points)
+    return Drawing(links.drop(columns="geometry", errors="ignore"), points, sizes, settled)
 
 
-def _settle_crs(nodes: pd.DataFrame, given: str | None) -> str | None:
-    own = table_crs(nodes)
+def _settle_crs(own: str | None, given: str | None, points: Floats) -> str | None:
+    if own and own.upper() not in DEGREES and (np.abs(points) <= (180, 90)).all() and _system(own).is_projected:
+        if given is None:
+            raise InputError(
+                f"the coordinates look like longitude and latitude, yet their crs is the projection {own:.60}; say "
+                'which they are in, as with crs="EPSG:4326" or --crs EPSG:4326'
+            )
+        return given
     if own and given and own.upper() != given.upper() and not _system(own).equals(_system(given), True):
         raise InputError(
             f"crs says what the coordinates are in, and they are known to be in {own:.60}; leave it out. "

@@ -20,10 +20,19 @@ from arena.networks.costs import Costs, read_costs, without_times
 from arena.networks.editing import Changes, changed_costs, changed_names
 from arena.networks.flags import take_flag
 from arena.networks.geometry import CrsLike, Positions, Shapes, as_wkt, read_geometry
-from arena.networks.headings import is_named, read_ignore
+from arena.networks.headings import is_named, read_ignore, read_names
 from arena.networks.latency import Latency
 from arena.networks.lines import read_lines
-from arena.networks.links import STANDARD, LinksLike, graph_crs, graph_positions, link_doubts, link_table, node_columns
+from arena.networks.links import (
+    STANDARD,
+    LinksLike,
+    graph_crs,
+    graph_positions,
+    link_doubts,
+    link_table,
+    node_columns,
+    refuse_results,
+)
 from arena.networks.maps import Mappable
 from arena.networks.nodes import read_nodes
 from arena.networks.topology import MAX_NODES as MAX_NODES
@@ -63,7 +72,8 @@ class Network(Topology, Mappable):
         name: str = "network",
         ignore: Iterable[str] = (),
     ) -> None:
-        table = link_table(links)
+        ignore = read_names("ignore", ignore)
+        table = link_table(links, ignore)
         if not len(table):
             raise InputError("the network has no links")
         within_limit("links", len(table), MAX_LINKS)
@@ -87,6 +97,8 @@ class Network(Topology, Mappable):
         self._time_fault: str | None = None
         self.costs: Costs = self._read_costs(columns, not self._is_graph or graph.is_directed())
         self.positions, self.shapes, self.crs = read_geometry(self, columns, positions, shapes, crs or listed.crs)
+        if columns.file.is_road_map and trips is None and (source, target, demand) == (None, None, 1):
+            trips = trip_table([])
         self.trips: Trips = self._read_trips(trips, source, target, demand, ignore)
 
     def _read_costs(self, links: Columns, directed: bool) -> Costs:
@@ -94,11 +106,14 @@ class Network(Topology, Mappable):
         links.place = self.link_place
         closed = take_flag(links, "closed") == 1
         doubts = link_doubts(links, directed)
-        links.refuse_doubts([doubt for doubt in doubts if not doubt.only_times])
+        if at_once := [doubt for doubt in doubts if not doubt.only_times]:
+            refuse_results(links)
+            links.refuse_doubts(at_once)
         capacity = links.numbers(links.named("capacity"), infinite=True)
         try:
             if links.file.time_fault:
                 raise InputError(links.file.time_fault)
+            refuse_results(links)
             links.refuse_doubts(doubts)
             return read_costs(links, capacity).closing(closed)
         except InputError as fault:
@@ -231,6 +246,8 @@ class Network(Topology, Mappable):
             columns = results | beside
         else:
             columns = self._name_column() | attribute_columns(self.costs) | self.zone_columns()
+            if self._time_fault:
+                del columns["toll"]  # tolls are times, and were not read either
         return pd.DataFrame(self.end_columns() | columns | self._geometry_column)
 
     @functools.cached_property

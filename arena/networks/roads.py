@@ -1,8 +1,9 @@
 """Times and capacities from lengths, speeds and lanes. What a file lacks is asked for, and never made up."""
 
 import contextlib
+import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,6 +19,17 @@ from arena.networks.headings import plain_name, read_pairs, with_aliases
 ByKind: TypeAlias = float | Mapping[str, float]  # one number, or one for each kind of road
 ROAD_OPTIONS = ("speed", "lanes", "lane_capacity", "length_unit", "speed_unit")
 OTHER_KINDS = "default"
+# OpenStreetMap's values of highway, and the facility types that are usual in GMNS files.
+MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
+STANDARD_KINDS = {
+    *MAIN_ROADS,
+    *(f"{kind}_link" for kind in MAIN_ROADS),
+    *("unclassified", "residential", "living_street", "service", "services", "rest_area", "road", "track", "escape"),
+    *("busway", "cycleway", "footway", "path", "pedestrian", "steps", "crossing"),
+    *("freeway", "expressway", "highway", "interstate", "tollway", "hov", "hot", "ramp", "on_ramp", "off_ramp"),
+    *("arterial", "principal_arterial", "major_arterial", "minor_arterial", "local", "connector", "centroid_connector"),
+    *("collector", "major_collector", "minor_collector"),
+}
 
 METRES = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "mi": 1609.344}
 METRES_AN_HOUR = {"kph": 1000.0, "mph": 1609.344, "m/s": 3600.0, "ft/s": 1097.28}
@@ -64,7 +76,10 @@ class Roads(NamedTuple):
         capacity = first_given(self.capacity, np.where(np.isinf(lane_capacity), np.inf, lanes * lane_capacity))
         time = first_given(self.time, np.where(self.length == 0, 0.0, np.nan))
         if (unmeasured := np.isnan(time) & np.isnan(self.length)).any():
-            raise InputError(f"{unmeasured.sum():,} of the {len(time):,} links have no length and no time; give one")
+            raise InputError(
+                f"{unmeasured.sum():,} of the {len(time):,} links have no 'length', and no 'free_flow_time' in "
+                "minutes; give one, or name the column that holds it, as in columns=[HEADING=length]"
+            )
         lacking = {
             "speed": np.isnan(time) & np.isnan(speed),
             "lanes": np.isnan(capacity) & np.isnan(lanes),
@@ -108,8 +123,20 @@ def _by_kind(option: str, options: Mapping[str, Any], kinds: NDArray[np.object_]
         return np.full(len(kinds), _amount(option, given))
     amounts = {plain_name(kind): _amount(option, amount) for kind, amount in read_pairs(option, given).items()}
     codes, names = pd.factorize(kinds)
+    _require_known_kinds(option, amounts, [plain_name(name) for name in names if name])
     by_kind: Floats = np.array([amounts.get(plain_name(name), amounts.get(OTHER_KINDS, np.nan)) for name in names])
     return by_kind.take(np.asarray(codes, np.intp))
+
+
+def _require_known_kinds(option: str, keys: Collection[str], kinds: list[str]) -> None:
+    """One mapping may serve many cities, so it may have standard kinds that this one lacks."""
+    unmatched = [kind for kind in kinds if kind not in keys and kind not in STANDARD_KINDS]
+    has_other_words = bool(kinds) and unmatched == kinds  # as where kinds are numbered
+    for key in keys:
+        if key in (*kinds, OTHER_KINDS):
+            continue
+        if key not in STANDARD_KINDS or has_other_words or difflib.get_close_matches(key, unmatched, 1, 0.85):
+            raise InputError(f"{option}: {unknown('kind of road', key, [*kinds, OTHER_KINDS])}")
 
 
 def _amount(option: str, value: Any) -> float:

@@ -89,7 +89,7 @@ def read_matrix(table: pd.DataFrame, locate: Callable[[Any], Ints], unlabelled: 
         origins = locate(table.index)
         destinations = locate(table.columns)
     except InputError as error:
-        fix = how_to_map("origin", table.attrs.get("arena", FileNotes()).name, is_trips=True)
+        fix = how_to_map("origin", table.attrs.get("arena", FileNotes()), is_trips=True)
         raise InputError(
             f"trips without the columns origin and destination are a matrix whose labels are nodes, but {error}. {fix}"
         ) from None

@@ -70,8 +70,35 @@ def with_labels(table: pd.DataFrame, standard: Mapping[str, str]) -> pd.DataFram
         return table.reset_index(allow_duplicates=True)
     if not is_wide(table, standard):
         return table
-    rows_are = re.split(r"_?[/\\]", Heading(str(table.index.name)).name)[0]
-    return _without_totals(table.T if re.fullmatch(DESTINATIONS, rows_are) else table)
+    return _without_totals(_with_origins_as_rows(table))
+
+
+def _end(label: Any) -> str | None:
+    """The end of a trip that a label is a name for, if any."""
+    name = Heading(str(label)).name
+    return "origin" if re.fullmatch(ORIGINS, name) else "destination" if re.fullmatch(DESTINATIONS, name) else None
+
+
+def _with_origins_as_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """A corner that says only `destination` labels the rows to pandas, and often the columns in a spreadsheet."""
+    corner = str(table.index.name)
+    if {_end(corner), _end(table.index[0])} == {"origin", "destination"} and table.iloc[0].isna().all():
+        # The corner names the columns, and the line below it names the rows.
+        table = table.iloc[1:].rename_axis(index=table.index[0], columns=corner)
+        corner = str(table.index.name)
+    rows_are, *columns_are = re.split(r"[/\\]", corner)
+    if _end(table.columns.name) == "origin" and _end(rows_are) != "origin":
+        return table.T
+    if _end(rows_are) == "destination" and columns_are:
+        return table.T
+    first_word = next(iter(Heading(corner).words), "")
+    if "destination" in (_end(corner), _end(first_word)) and "\u2192" not in corner:
+        raise InputError(
+            f"the corner {corner!r} could label the rows of the trips or their columns; write origin/destination there "
+            "if each row is an origin, or destination/origin if each is a destination. A DataFrame's corner is the "
+            "name of its index"
+        )
+    return table
 
 
 def _is_margin(label: Any) -> bool:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 import arena
+from tests.support import command_json
 
 HEADER = "link_id,from_node_id,to_node_id,directed,facility_type,length,free_speed,lanes,capacity"
 LINKS = f"{HEADER}\n7,10,15,true,arterial,2,30,2,900\n8,15,20,false,local,1,20,1,500\n9,10,20,,freeway,9,60,3,2000\n"
@@ -167,6 +168,7 @@ def test_tolls_need_a_weight(town):
     folder = town(link=with_column("toll", "", 50, 0))
     with pytest.raises(arena.InputError, match=r"line 3 .* toll in US cents.*toll_weight=W"):
         arena.RouteChoice(arena.load_network(folder))
+    assert "toll" not in arena.load_network(folder).link_table()
     assert arena.load_network(folder, toll_weight=0.04).costs.toll.tolist() == [0, 2, 0, 2]
 
 
@@ -250,6 +252,7 @@ MOVEMENT = "mvmt_id,node_id,ib_link_id,ob_link_id,penalty,allowed_uses\n"
     [
         ("link_tod", "link_tod_id,link_id,lanes\n1,7,1\n", "time of day"),
         ("segment", "segment_id,link_id,lanes\n1,7,1\n", "changes lanes"),
+        ("lane", "lane_id,link_id,allowed_uses\n1,7,bus\n2,7,auto\n", "out of a lane that link 7 counts"),
         ("signal_timing_plan", "timing_plan_id,cycle_length\n1,90\n", "signals"),
         ("movement", MOVEMENT + "1,15,7,8,12,\n", "penalty"),
         ("movement", MOVEMENT + "1,15,8,8,,\n", "bans the turn from link 7 to link 8"),
@@ -265,6 +268,7 @@ def test_a_table_that_would_change_the_answer(town, table, text, fault):
 
 def test_tables_that_would_not(town):
     tables = {"link_tod": "link_tod_id,link_id\n", "segment": "segment_id,parking\n1,angle\n", "lane_tod": ""}
+    tables["lane"] = "lane_id,link_id,allowed_uses\n1,7,bus\n2,7,auto\n3,7,all\n4,9,bike\n"
     assert len(arena.load_network(town(movement=MOVEMENT + "1,15,7,8,0,\n", **tables)).tail) == 4
 
 
@@ -282,12 +286,85 @@ def test_tables_that_would_not(town):
         ({"node": TOWN["node"] + "10,1,1,\n"}, "node.csv: line 5, column 1: the node_id '10' is there twice"),
         ({"config": "long_length,speed\nfurlong,mph\n"}, "length_unit overrides"),
         ({"demand": "o_zone_id,d_zone_id,volume\n1,3,5\n"}, "zone '3', which is no node's zone_id"),
-        ({"demand": "o_zone_id,d_zone_id,volume,mode\n1,2,5,car\n1,2,5,bus\n"}, r"demand.csv:ignore=\[mode\]"),
+        ({"demand": "o_zone_id,d_zone_id,volume,mode\n1,2,5,car\n1,2,5,bus\n"}, r"town:ignore=\[mode\]"),
+        ({"demand": "Quelle,d_zone_id,volume\n1,2,5\n"}, r"town:trip_columns=\[HEADING=origin\]"),
+        ({"link": with_column("dir_flag", 1, 0, 0)}, r"line 4.*both ways.*'directed'.*town:ignore=\[dir_flag\]"),
+        ({"link": with_column("toll", "no", "yes", "")}, r"line 3.*how much.*town:ignore=\[toll\]"),
+        ({"link": LINKS.replace("length", "laenge")}, r"no 'length'.*columns=\[HEADING=length\]"),
+        ({"link": LINKS.replace(",500", ",0")}, "1 has no capacity.*lane_capacity=N"),
     ],
 )
 def test_a_bad_folder_is_refused_by_place(town, tables, message):
     with pytest.raises(arena.InputError, match=message):
         arena.load_network(town(**tables))
+
+
+def test_a_further_colon_parts_options(town, write):
+    folder = town(link=LINKS.replace(",500", ","), demand=None)
+    network = arena.load_network(f"{folder}:lane_capacity=[local=450,default=9]:source=10,target=20:demand=2000")
+    assert demands(network) == {(10, 20): 2000} and network.costs.capacity[1] == 450
+    with pytest.raises(arena.InputError, match="unknown option 'nonsense'"):
+        arena.load_network(f"{folder}:lanes=1:nonsense=2")
+    links = write("a.csv", "from,to,t:a,x:y\n1,2,3,4\n")
+    trips = write("b.csv", 'origin,destination,n,vot\n1,2,"1,500",3\n')
+    options = f"columns=[t:a=time]:ignore=[x:y]:trips={trips}:decimal=comma:columns=[n=demand]:ignore=[vot]"
+    assert arena.wardrop(arena.load_network(f"{links}:{options}")).total_time == 4.5
+
+
+@pytest.mark.parametrize(
+    "kinds, key",
+    [(("arterial", "local", "freeway"), "locl"), (("arterial", "locals", "freeway"), "local"), ("123", "local")],
+)
+def test_a_kind_of_road_that_would_fall_to_the_default_by_a_slip(town, kinds, key):
+    folder = town(link=with_column("facility_type", *kinds).replace("facility_type", "note", 1).replace(",500", ","))
+    with pytest.raises(arena.InputError, match=f"lane_capacity: unknown kind of road '{key}'"):
+        arena.load_network(folder, lane_capacity={key: 450, "default": 2000})
+    table = {kinds[1]: 450, "collector": 1, "motorway_link": 1, "default": 2000}
+    assert arena.load_network(folder, lane_capacity=table).costs.capacity[1] == 450
+
+
+def test_a_dir_flag_of_zero_is_settled_by_directed_or_by_ignoring_it(town):
+    links = "from_node_id,to_node_id,dir_flag,length,free_speed,lanes,capacity\n10,20,0,2,30,1,900\n"
+    with pytest.raises(arena.InputError, match="both ways"):
+        arena.load_network(town(link=links))
+    assert arena.load_network(town(link=links), ignore=["dir_flag"]).link_names == ["10>20"]
+    assert len(arena.load_network(town(link=with_column("dir_flag", 0, 0, 1))).tail) == 4
+
+
+def test_no_trip_is_made_up(town, tmp_path):
+    folder = town(link=f"{HEADER}\n7,10,20,true,arterial,2,30,2,900\n", demand=None)
+    with pytest.raises(arena.InputError, match="has no trips.*demand"):
+        arena.wardrop(folder)
+    assert demands(arena.load_network(folder, demand=1)) == {(10, 20): 1}
+    solved = command_json("solve", folder, "--source", 10, "--target", 20, "--demand", 1800, cwd=tmp_path)
+    assert solved["total_time"] == pytest.approx(1800 * 4 * 1.15)
+
+
+@pytest.mark.parametrize(
+    "headings, cells, minutes",
+    [
+        ("time", "3", 3),
+        ("length,Travel time (min)", "9,3", 3),
+        ("length_km,free_speed", "1.609344,30", 2),
+        ("length (km),free_speed (km/h)", "5,50", 6),
+    ],
+)
+def test_other_headings_for_times_lengths_and_speeds(town, headings, cells, minutes):
+    network = arena.load_network(town(link=f"from_node_id,to_node_id,lanes,capacity,{headings}\n10,20,2,50,{cells}\n"))
+    assert network.time([100]) == pytest.approx([1.15 * minutes])
+
+
+def test_the_folders_ignore_reaches_its_demand(town):
+    trips = "o_zone_id,d_zone_id,volume,time_period\n1,2,400,am\n1,2,3,pm\n"
+    folder = town(link=with_column("grip", 1, 2, 3), demand=trips)
+    with pytest.raises(arena.InputError, match=r"town:ignore=\[grip,time_period\]"):
+        arena.load_network(folder, ignore=["grip"])
+    assert demands(arena.load_network(f"{folder}:ignore=[grip,time_period]")) == {(10, 20): 403}
+
+
+def test_a_capacity_of_zero_is_supplied(town):
+    network = arena.load_network(town(link=LINKS.replace(",900", ",0")), lane_capacity=700)
+    assert network.costs.capacity.tolist() == [1400, 500, 6000, 500]
 
 
 def test_sioux_falls_gives_the_tntp_files_total_time(data):

@@ -98,9 +98,12 @@ WIDE = [
     "origin,3,2,1\n1,70,5,\n3,,0,2.5\n",
     "Bezirk,1,2,3\n1,,5,70\n2,0,,0\n3,2.5,0,\n",
     "From \\ To,1,2,3,Total\n1,,5,70,75\n3,2.5,,,2.5\nTotal,2.5,5,70,77.5\n",
-    "destination,1,3\n1,,2.5\n2,5,\n3,70,\n",
+    "destination/origin,1,3\n1,,2.5\n2,5,\n3,70,\n",
+    "Destination,1,2,3\nOrigin,,,\n1,,5,70\n3,2.5,,\n",
+    "Origin,1,3\nDestination,,\n1,,2.5\n2,5,\n3,70,\n",
 ]
 ONLY_FILES = [
+    LONG.pivot(index="origin", columns="destination").to_csv(),
     "origin,1.0,2.0,3.0\n1.0,,5,70\n3.0,2.5,,\n",
     "Morning peak;;;\n\nZone;1;2;3\n1;-;5;70\n2;0;-;0\n3;2,5;0;-\n",
     "Sum of trips,Column Labels,,,\nRow Labels,1,2,3,Grand Total\n1,,5,70,75\n3,2.5,,,2.5\nGrand Total,2.5,5,70,77.5\n",
@@ -155,6 +158,10 @@ def test_nodes_named_like_headings(write):
         (",1,2\n1,,5\n1,3,\n", "at most once"),
         ("o_zone_id,d_zone_id\n1,2\n", "no column 'demand'"),
         ("1,2,5\n2,1,7\n", "must be a header"),
+        ("1,2\n0,900\n100,0\n", "its origins in a first column"),
+        ("Destination,1,2\n1,0,900\n2,100,0\n", "write origin/destination there"),
+        ("To,1,2\n1,0,900\n2,100,0\n", "corner 'To' could label the rows"),
+        ("To From,1,2\n1,0,900\n2,100,0\n", "could label the rows"),
         ("origin,destination,demand\n1,2,5\nTotal,,5\n", "row of totals"),
     ],
 )

@@ -15,7 +15,7 @@ EDGES = [
     (2, 1, HIGH_STREET | {"reversed": True, "geometry": "LINESTRING (5 50, 5.01 50.5, 6 50)"}),
     (2, 3, {"osmid": 4, "highway": "trunk", "oneway": True, "length": 1609.344, "maxspeed": "30 mph", "lanes": "3"}),
     (3, 1, {"osmid": 5, "highway": "residential", "oneway": True, "length": 500.0, "maxspeed": "DE:urban"}),
-    (3, 2, {"osmid": 6, "highway": "service", "access": "no", "oneway": True, "length": 5.0}),
+    (3, 2, {"osmid": 6, "highway": "road", "access": "no", "oneway": True, "length": 5.0}),
 ]
 SUPPLIED = {"speed": {"residential": 10, "primary": 99}, "lanes": 1, "lane_capacity": {"trunk": 2000, "default": 800}}
 
@@ -62,6 +62,8 @@ def test_what_the_map_lacks_is_asked_for(given):
     "tags, minutes",
     [
         ({"speed_kph": 20.0}, 3),
+        ({"speed_mph": 10.0}, 6 / 1.609344),
+        ({"maxspeed:forward": "20"}, 3),
         ({"speed_kph": 20.0, "travel_time": 30.0}, 0.5),
         ({"travel_time": 30.0, "free_flow_time": 7}, 7),
         ({"maxspeed": "40;80"}, 1),
@@ -75,12 +77,67 @@ def test_where_a_time_comes_from(given, tags, minutes):
     assert network.costs.free[0] == pytest.approx(minutes)
 
 
+def high_street(**tags):
+    """The map with other tags on its one two-way street."""
+    graph = streets()
+    for edge in (1, 2, 0), (2, 1, 0):
+        graph.edges[edge].update(tags)
+    return graph
+
+
 @pytest.mark.parametrize(
     "tags, lanes",
-    [({"lanes": "1"}, [1, 1]), ({"lanes": 3}, [1.5, 1.5]), ({"lanes": "3", "lanes:backward": "2"}, [1.5, 2])],
+    [({"lanes": "1"}, [1, 1]), ({"lanes": 3}, [1.5, 1.5]), ({"lanes": "3", "lanes:backward": "2"}, [1, 2])],
 )
 def test_lanes_of_a_two_way_street(given, tags, lanes):
-    assert arena.load_network(given(streets(**tags)), speed=10, lane_capacity=1).costs.capacity[:2].tolist() == lanes
+    network = arena.load_network(given(high_street(**tags)), speed=10, lanes=1, lane_capacity=1)
+    assert network.costs.capacity[:2].tolist() == lanes
+
+
+def test_a_speed_limit_for_one_direction(given):
+    network = arena.load_network(given(high_street(**{"maxspeed:backward": "20"})), **SUPPLIED)
+    assert network.costs.free[:2] == pytest.approx([1.5, 3])
+
+
+@pytest.mark.parametrize(
+    "tags, message",
+    [
+        ({"lanes:forward": "2", "reversed": [False, True]}, "lanes by direction.*ignore=.*lanes:forward"),
+        ({"maxspeed:backward": "20", "oneway": True}, "maxspeed by direction.*ignore=.*maxspeed:backward"),
+        ({"speed_kph": 50, "speed_mph": 10}, "another in 'speed_mph'"),
+        ({"free_speed": 10}, "'free_speed', which is not used"),
+    ],
+)
+def test_lanes_and_speeds_that_cannot_be_used(given, tags, message):
+    with pytest.raises(arena.InputError, match=message):
+        arena.load_network(given(high_street(**tags)), **SUPPLIED)
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [{"access": "private"}, {"service": "emergency_access"}, {"motor_vehicle": "no"}, {"highway": "track"}],
+)
+def test_streets_that_are_not_for_through_traffic(given, tags):
+    assert arena.load_network(given(high_street(**tags)), **SUPPLIED).link_names == ["2>3", "3>1"]
+
+
+def test_network_itself_ignores_a_tag():
+    graph = streets(travel_time=60.0, capacity=100, access="private")
+    assert arena.Network(graph, ignore=["access"]).link_names == ["1>2", "2>1", "2>3", "3>1", "3>2"]
+
+
+def test_tags_that_change_nothing(given):
+    graph = streets(u_original=5, v_original=6, toll="no", motorcar="yes")
+    assert arena.load_network(given(graph), **SUPPLIED).time([0] * 4) == pytest.approx([1.5, 1.5, 2, 3])
+
+
+def test_a_table_of_edges_asks_for_its_graph(tmp_path):
+    edges = nx.to_pandas_edgelist(streets(), "u", "v", edge_key="key")
+    edges.to_csv(tmp_path / "edges.csv", index=False)
+    for table in edges, edges.set_index(["u", "v", "key"]), tmp_path / "edges.csv":
+        for options in {}, SUPPLIED:
+            with pytest.raises(arena.InputError, match="give load_network that graph"):
+                arena.load_network(table, **options)
 
 
 def test_a_graph_goes_straight_into_a_game_once_it_has_capacities():
@@ -93,7 +150,7 @@ def test_a_graph_goes_straight_into_a_game_once_it_has_capacities():
 
 
 def test_what_could_change_the_answer_is_still_refused(given):
-    with pytest.raises(arena.InputError, match=r"'toll'.*ignore|toll that is not a number"):
+    with pytest.raises(arena.InputError, match=r"toll=yes does not say how much.*ignore=.*toll"):
         arena.wardrop(arena.load_network(given(streets(toll="yes")), source=1, target=3, **SUPPLIED))
     network = arena.load_network(given(streets(toll="yes")), ignore=["toll", "access"], **SUPPLIED | {"speed": 9})
     assert len(network.open_links()) == 5

@@ -113,6 +113,30 @@ def test_what_cannot_be_mapped_is_refused(make, words):
         make().to_geojson()
 
 
+def test_only_nodes_on_links_need_a_position():
+    assert lines(bent(nodes=["spare"]).to_geojson()) == LINES
+    with pytest.raises(arena.InputError, match="position of node 'a'"):
+        town({"s": [0, 0], "t": [1, 1]}).to_geojson()
+
+
+def test_degrees_under_a_projected_crs_are_asked_about():
+    needs("geopandas")
+    network = bent(crs=3735)
+    for export in network.to_geojson, network.to_geodataframe:
+        with pytest.raises(arena.InputError, match=r"look like longitude and latitude.*crs="):
+            export()
+    assert lines(network.to_geojson(crs=4326)) == LINES
+    assert network.to_geodataframe(crs=3735).crs == "EPSG:3735"
+
+
+@pytest.mark.parametrize("road", [{"free_flow_time": 10, "capacity": 500}, {"cost": 10, "slope": 1}])
+def test_a_result_is_not_taken_for_its_network(road):
+    found = arena.wardrop(arena.Network([{"from": "s", "to": "t", **road}], demand=1000))
+    with pytest.raises(arena.InputError, match=r"are a result.*link_table\(\)") as refusal:
+        arena.wardrop(arena.Network(found.links, demand=1000))
+    assert "ignore" not in str(refusal.value)
+
+
 def test_a_geodataframe_builds_the_same_network():
     needs("geopandas")
     network = bent(crs="EPSG:4269", zones=["a"])

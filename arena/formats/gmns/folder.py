@@ -15,7 +15,7 @@ from arena.formats.gmns import links, units, unused, zones
 from arena.formats.gmns.sheet import Sheet, Texts
 from arena.formats.table import Table
 from arena.networks.columns import FileNotes
-from arena.networks.headings import Heading, choose_columns, plain_name, read_ignore
+from arena.networks.headings import Heading, choose_columns, is_named, plain_name, read_ignore, read_names
 from arena.networks.lines import from_tail_to_head, read_lines
 from arena.networks.network import Network
 from arena.networks.roads import ROAD_OPTIONS, Roads
@@ -56,18 +56,37 @@ class Folder:
         table = table or self._table("link")
         skippable = [name for name in (*unused.UNUSED, "config", "demand") if name in self.files]
         choices = [*table.rows[0], *skippable, *(f"{name}.csv" for name in skippable)]
-        self.ignore = read_ignore(options.get("ignore", ()), choices)
+        demand_headings = self._demand_headings()
+        self.ignore = read_ignore(options.get("ignore", ()), [*choices, *(each.text for each in demand_headings)])
+        self.ignored_in_demand = [heading.text for heading in demand_headings if is_named(heading, self.ignore)]
         for name in self.ignore:
             if (stem := plain_name(name).removesuffix(".csv")) in skippable:
                 self.files.pop(stem, None)
         headings = choose_columns(table.rows[0].tolist(), links.STANDARD, options.get("columns", {}), self.ignore)
+        headings, stated_units = links.in_own_terms(headings)
         self.links = Sheet(table, file, headings)
         self.links.require(*links.ENDS)
         if not len(self.links):
             raise InputError("the table of links has a header and no rows")
         self.nodes = self._sheet("node")
-        self.config = self._config()
-        self.demand = self.files.get("demand")
+        self.config = self._config() | stated_units
+        self.demand = self._demand_file()
+
+    def _demand_file(self) -> Path | None:
+        """The folder's own trips, unless others are given."""
+        return None if self.options.keys() & {"trips", "source", "target"} else self.files.get("demand")
+
+    def _demand_headings(self) -> list[Heading]:
+        """Read only where `ignore` may name one."""
+        names = {plain_name(name).removesuffix(".csv") for name in read_names("ignore", self.options.get("ignore", ()))}
+        if not names or "demand" in names or (file := self._demand_file()) is None:
+            return []
+        with reading(Path(file.name)):
+            return [Heading(text) for text in Table(file, {}, totals=True).rows[0]]
+
+    def _ignoring(self, *names: str) -> str:
+        """The option that leaves these out as well."""
+        return f"{self.name}:ignore=[{','.join(Heading(name).as_option() for name in (*self.ignore, *names))}]"
 
     def _table(self, name: str) -> Table:
         with reading(Path(self.files[name].name)):
@@ -133,7 +152,7 @@ class Folder:
         tail, head = (node_ids.get_indexer(sheet.ids(end, required=True)) for end in links.ENDS)
         for end, found in zip(links.ENDS, (tail, head), strict=True):
             sheet.refuse(found < 0, end, "is not in node.csv")
-        numbers = links.read_numbers(sheet)
+        numbers = links.read_numbers(sheet, self._ignoring)
         roads = links.read_roads(sheet, numbers).supplied(self.options, links.kind_column(sheet), self.name)
         tolls, unweighed = links.read_tolls(numbers, self.options)
         own = {"name": ids, "from": node_ids[tail], "to": node_ids[head], "capacity": roads.capacity, "toll": tolls}
@@ -142,13 +161,15 @@ class Folder:
         lines = self._lines()
         shapes = from_tail_to_head(read_lines(lines.tolist()), places[tail], places[head], links.drawn_backward(sheet))
 
-        two_way = links.is_two_way(sheet, lines != "")
+        two_way = links.is_two_way(sheet, self._ignoring)
         back = table[two_way].rename(columns={"from": "to", "to": "from"})
         back["name"] = [name and f"{name} back" for name in ids[two_way]]
         table = pd.concat([table, back], ignore_index=True) if len(back) else table
         shapes += [None if (shape := shapes[link]) is None else shape[::-1] for link in np.flatnonzero(two_way)]
-        self._refuse_unused_tables(table[["from", "to"]].assign(id=np.r_[ids, ids[two_way]]), uses)
-        FileNotes(self.name, self.ignore, "" if unweighed is None else self._toll_fault(unweighed)).attach(table)
+        rows = np.r_[np.arange(len(sheet)), np.flatnonzero(two_way)]
+        self._refuse_unused_tables(table[["from", "to"]].assign(id=ids[rows], lanes=roads.lanes[rows]), uses)
+        time_fault = "" if unweighed is None else self._toll_fault(unweighed)
+        FileNotes(self.name, self.ignore, time_fault, is_road_map=True).attach(table)
         return table, shapes
 
     def _keep_links_for_cars(self) -> set[str]:
@@ -194,8 +215,7 @@ class Folder:
     def _refuse_unused_tables(self, ends: pd.DataFrame, uses: set[str]) -> None:
         if doubts := unused.doubts(self._sheet, ends, uses):
             faults = ", and ".join(f"{name}.csv {what}" for name, what in doubts.items())
-            names = ",".join(Heading(name).as_option() for name in (*self.ignore, *doubts))
-            raise InputError(f"{faults}, which is not modelled. To leave that out, write {self.name}:ignore=[{names}]")
+            raise InputError(f"{faults}, which is not modelled. To leave that out, write {self._ignoring(*doubts)}")
 
     def _with_connectors(
         self, table: pd.DataFrame, added: Mapping[str, list[str]], centroids: list[str]

@@ -1,7 +1,7 @@
 """A GMNS table of links, as the table that `Network` takes."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from arena.core.compiled import Floats
 from arena.formats.gmns.sheet import Mask, Sheet, Texts
 from arena.networks import links
 from arena.networks.columns import FALSE, TRUE, first_given
-from arena.networks.headings import plain_name, read_names
-from arena.networks.roads import Roads
+from arena.networks.headings import Heading, plain_name, read_names
+from arena.networks.roads import LENGTH_UNITS, SPEED_UNITS, Roads
 
 ENDS = ("from_node_id", "to_node_id")
 TIMES = ("vdf_fftt1", "vdf_fftt", "free_flow_time")
@@ -32,6 +32,28 @@ STANDARD = links.STANDARD | {name: name for name in READ}  # what the option `co
 
 CARS = ("all", "auto", "car", "sov", "drive", "passenger", "motor_vehicle", "a", "p")
 OTHER_USES = re.compile(r"walk|ped(estrian)?|bike|bicycle|bus|truck|rail(way)?|transit|tram|hov\d?\+?|aeroway|none|w|b")
+
+
+def in_own_terms(headings: Mapping[int, Heading]) -> tuple[dict[int, Heading], dict[str, str]]:
+    """With `length_km` as `length` and the like; and the units that such headings state, as config.csv would."""
+    renamed = dict(headings)
+    stated = {}
+
+    def has(*names: str) -> bool:
+        return any(plain_name(heading.text) in names for heading in renamed.values())
+
+    for name, key, units in ("length", "long_length", LENGTH_UNITS), ("free_speed", "speed", SPEED_UNITS):
+        for at, heading in headings.items():
+            found = re.fullmatch(rf"{name}_?[(\[]?(.+?)[)\]]?", plain_name(heading.text))
+            if found and found[1] in units and not has(name):
+                renamed[at] = Heading(name)
+                stated[key] = found[1]
+    # Beside lengths and speeds, a plain time may be an observed one.
+    for at, heading in () if has("length") and has("free_speed") else headings.items():
+        is_time = heading.meaning(links.STANDARD) in ("time", "free_flow_time")
+        if is_time and heading.unit in ("", "min") and not has(*TIMES):
+            renamed[at] = Heading("free_flow_time")
+    return renamed, stated
 
 
 def split_uses(cell: str) -> set[str]:
@@ -65,13 +87,14 @@ def lets_in(sheet: Sheet, uses: Collection[str], known: Collection[str] | None =
     return is_open
 
 
-def is_two_way(sheet: Sheet, has_line: Mask) -> Mask:
-    """A link whose `directed` is blank runs one way."""
+def is_two_way(sheet: Sheet, ignoring: Callable[[str], str]) -> Mask:
+    """A link whose `directed` is blank runs one way. `ignoring` gives the option that leaves a column out."""
     directed = pd.Series(sheet.words("directed"), dtype=object)
     sheet.refuse(~directed.isin({"", *TRUE, *FALSE}).to_numpy(), "directed", "must be true, false or blank")
     # A dir_flag of 0 means that the link is undirected, or that it has no line.
-    unclear = (directed == "").to_numpy() & (sheet.words("dir_flag") == "0") & has_line
-    sheet.refuse(unclear, "dir_flag", "says that the link runs both ways; fill in its directed, or ignore dir_flag")
+    unclear = (directed == "").to_numpy() & (sheet.words("dir_flag") == "0")
+    fault = "may mean that the link runs both ways; say so with false in a column 'directed'"
+    sheet.refuse(unclear, "dir_flag", f"{fault}, or if all such links run one way, write {ignoring('dir_flag')}")
     two_way: Mask = directed.isin(FALSE).to_numpy()
     return two_way
 
@@ -86,8 +109,12 @@ def kind_column(sheet: Sheet) -> str:
     return next((name for name in KINDS if any(sheet.text(name))), KINDS[0])
 
 
-def read_numbers(sheet: Sheet) -> dict[str, Floats]:
+def read_numbers(sheet: Sheet, ignoring: Callable[[str], str]) -> dict[str, Floats]:
     """The measures, and the columns that `Network` knows, such as VDF_alpha1."""
+    tags = sheet.words("toll")  # osm2gmns copies OpenStreetMap's
+    fault = f"does not say how much; give a number, or to leave tolls out, write {ignoring('toll')}"
+    sheet.refuse(tags == "yes", "toll", fault)
+    sheet.text("toll")[tags == "no"] = ""
     numbers = sheet.numbers(*MEASURES, *(plain_name(text) for text, is_known in _others(sheet).items() if is_known))
     for name in "length", "free_speed", "lanes":
         sheet.refuse(np.isinf(numbers[name]), name, "is not finite")
@@ -103,10 +130,15 @@ def read_roads(sheet: Sheet, numbers: Mapping[str, Floats]) -> Roads:
         time=time,
         length=numbers["length"],
         speed=numbers["free_speed"],
-        capacity=first_given(*(numbers[name] for name in CAPACITIES)),
+        capacity=first_given(*(_unless_zero(numbers[name]) for name in CAPACITIES)),
         lanes=numbers["lanes"],
-        lane_capacity=numbers["capacity"],
+        lane_capacity=_unless_zero(numbers["capacity"]),
     )
+
+
+def _unless_zero(capacities: Floats) -> Floats:
+    """Exports write 0 for a capacity that they do not know."""
+    return np.where(capacities == 0, np.nan, capacities)
 
 
 def read_tolls(numbers: Mapping[str, Floats], options: Mapping[str, Any]) -> tuple[Floats, int | None]:
