@@ -16,7 +16,7 @@ Reader = TypeVar("Reader")
 MAX_BYTES = 1_500_000_000
 OPTION = re.compile(r"(?:\[[^\]]*\]|[^,])+")  # up to the next comma that is not in a list
 FURTHER_COLON = re.compile(r":(?=\s*[\w-]+\s*=)(?![^\[\]]*\])")
-WITH_OWN_OPTIONS = re.compile(r"\s*(trips|traffic)\s*=", re.IGNORECASE)
+WITH_OWN_OPTIONS = re.compile(r"\s*(trips|traffic)\s*=.*\.\w+$", re.IGNORECASE)
 
 
 def split_options(source: Source) -> tuple[Path, dict[str, Any]]:

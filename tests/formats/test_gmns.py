@@ -333,7 +333,7 @@ def test_a_dir_flag_of_zero_is_settled_by_directed_or_by_ignoring_it(town):
 
 def test_no_trip_is_made_up(town, tmp_path):
     folder = town(link=f"{HEADER}\n7,10,20,true,arterial,2,30,2,900\n", demand=None)
-    with pytest.raises(arena.InputError, match="has no trips.*demand"):
+    with pytest.raises(arena.InputError, match=r"has no trips.*demand"):
         arena.wardrop(folder)
     assert demands(arena.load_network(folder, demand=1)) == {(10, 20): 1}
     solved = command_json("solve", folder, "--source", 10, "--target", 20, "--demand", 1800, cwd=tmp_path)
