@@ -1,9 +1,11 @@
 """What events, classes of driver and stepping from outside add to a plain day."""
 
+from functools import partial
+
 import numpy as np
 
 import arena
-from benchmarks.timing import Row, in_turn, network
+from benchmarks.timing import Row, in_turn, network, timed
 
 DAYS = 2000
 AT_MOST = 1 / 1.3
@@ -11,8 +13,17 @@ STEP_OVERHEAD = 20e-6
 CLASSES = [{"share": 0.3, "value_of_time": 2}, {"share": 0.7, "value_of_time": 0.5}]
 
 
-def days(game, **options):
-    return lambda: arena.play(game, "hedge", DAYS, seed=0, log=DAYS, **options).rounds
+def days(game):
+    return lambda: arena.play(game, "hedge", DAYS, seed=0, log=DAYS).rounds
+
+
+def day_lengths(games):
+    """The mean of each. They take turns of ten days, so that a busy spell on the machine slows all alike."""
+    simulations = [arena.Simulation(game, "hedge", DAYS + 2, seed=0, log=DAYS + 2) for game in games]
+    for each in simulations:
+        each.step()  # which loads the kernels
+    turns = [[timed(partial(each.step, 10), 0)[0] for each in simulations] for _ in range(DAYS // 10)]
+    return np.sum(turns, axis=0) / DAYS
 
 
 def event_rows(name, roads, drivers):
@@ -32,7 +43,7 @@ def event_rows(name, roads, drivers):
         arena.RouteChoice(roads, drivers=drivers, events=events),
         arena.RouteChoice(tolled, drivers=drivers, classes=CLASSES),
     )
-    plain, changing, in_classes = (seconds / DAYS for seconds, _ in in_turn(*map(days, games)))
+    plain, changing, in_classes = day_lengths(games)
     yield Row(f"A day with a closure, a toll and more demand: {name}, {who}", changing, "A plain day", plain, AT_MOST)
     yield Row(f"A day with two classes: {name}, {who}", in_classes, "A plain day", plain, AT_MOST)
 
