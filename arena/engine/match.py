@@ -115,8 +115,7 @@ class Match(Stage):
         self.state.measures = np.zeros(len(self.game.measures))
         if self.logs_links:
             self.state.links = len(self.state.link_flow)
-        if self.has_periods:
-            self._make_room_for_periods()
+        self._make_room_for_periods()
         return groups
 
     @property
@@ -133,8 +132,8 @@ class Match(Stage):
 
     def period_of(self, rounds: Ints) -> Ints:
         """Of rounds that have been played, counting from 1."""
-        ends = self.state.period_rows[: self.state.period, 0] if self.state.period else NOTHING_DUE[:0]
-        return 1 + ends.searchsorted(rounds)
+        periods: Ints = 1 + self.ended_periods()["round"].searchsorted(rounds)
+        return periods
 
     def ended_periods(self) -> Records:
         """The measures and the seats' lines on the last round of each period before the present one."""

@@ -104,7 +104,9 @@ class CongestionGame(RouteChoice, alone=False):
         if not len(self.timeline.changes):
             return self._usual
         key = self.timeline.conditions_on(day).tobytes()
-        return self._references.setdefault(key, Reference(self.network_on(day), self.roster.classes))
+        if key not in self._references:  # threads that race only write the same entry twice
+            self._references[key] = Reference(self.network_on(day), self.roster.classes)
+        return self._references[key]
 
     def controls(self, stage: Stage) -> Controls:
         return CrowdControls(self, self.timeline, stage)
